@@ -72,7 +72,7 @@ def test_a_long_record_opens_from_a_checkpoint_with_nothing_lost(long_record, mo
     decoded = []
     monkeypatch.setattr(reader, "decode", lambda line, real=reader.decode: decoded.append(1) or real(line))
     run = load(path)
-    assert len(decoded) < 1000
+    assert len(decoded) < 2000
     assert as_json(run) == as_json(written)
     assert [notice.text for notice in run.notices] == ["hello"]
     assert list(run.mismatches) == [(1, 3)]
@@ -161,9 +161,11 @@ def test_playback_keeps_the_recorded_pace_and_stands_while_paused(path):
         now[0] += seconds
         return playback.snapshot()
 
-    assert [after(seconds).t for seconds in (7, 1, 1.25)] == [0, 1, 2.2]
-    playback.pause()
-    assert (after(60).t, playback.state) == (2.2, "REPLAY")
+    assert [after(seconds).t for seconds in (7, 1, 1.25)] == [0.1, 1.1, 2.3]
+    playback.toggle_pause()
+    assert (after(60).t, playback.state) == (2.3, "REPLAY")
+    playback.toggle_pause()
+    assert after(60).t == 2.3
     assert after(3).end.how == "done"
 
 

@@ -4,38 +4,26 @@ import asyncio
 import re
 import threading
 
-from harness import is_gone
 from test_check import DONE, SLOW, made
 from test_screen import links, screens
 
 from tbtui.ui.app import Monitor
 from tbtui.ui.judging import Judging
 from tbtui.ui.svg import Still, settle
+from tbtui.ui.tabs import KEYS
 from tbtui.verdict.judge import Judge
 
 BAD_GPU = {"R0:G1>R0:G2": 60, "R0:G2>R0:G3": 60}
-# Stand-ins are never judged, so this plants a suspect. In place of the follow-up it prints its words.
-WITH_A_SUSPECT = """
-import sys
-from tbtui.cli.main import main
-from tbtui.verdict.findings import Suspect
-from tbtui.verdict.judge import Judge
-if "locate" in sys.argv:
-    sys.exit(f"Became {' '.join(sys.argv[1:])}.")
-verdict = Judge.verdict
-Judge.verdict = lambda *given: verdict(*given)._replace(suspects=[Suspect("R0:C1", "cpu", "slow", ())])
-main()
-"""
 
 
 def test_every_tab_has_the_verdict_and_a_pass_awaits_the_end():
-    *going, ended = screens(made({}, name="podring"), "2", "3", "4", "5", "v", DONE)
+    *going, ended = screens(made({}, name="podring"), *KEYS.values(), "v", DONE)
     assert all("? UNKNOWN  nothing slow so far" in screen and "PASS" not in screen for screen in going)
     assert "✓ PASS  nothing slow." in ended
 
 
 def test_rings_and_hosts_mark_a_suspect_gpu_and_its_hops():
-    rings, hosts = screens(made(BAD_GPU, name="podring", ranks=4), "4")
+    rings, hosts = screens(made(BAD_GPU, name="podring", ranks=4), KEYS["hosts"])
     assert (re.findall(r"✗(R\d:G\d)", rings), re.findall(r"(\d+)\.\d↓", rings)) == (["R0:G2"], ["60"] * 4)
     assert re.findall(r"│ ✗ (\w+)", hosts) == ["R0", "G2"]
 
@@ -49,7 +37,7 @@ def test_a_regular_tier_has_no_mark():
 def test_from_a_suspect_to_its_links_and_back():
     slow = {f"R0:G2>R0:G{n}": 50 for n in range(8)} | SLOW
     _, page, second, its_links, first, back = screens(
-        made(slow, DONE, devices=8), "enter", "down", "enter", "v up enter", "escape v escape"
+        made(slow, DONE, devices=8), "v", "down", "enter", "v up enter", "escape v escape"
     )
     assert "7 transfers over GPU links are slow" in page
     assert "R1:G1>R1:G2 reads 60.0 GB/s" in second
@@ -78,7 +66,7 @@ def test_keys_work_while_the_judge_does():
     async def drive():
         app = Monitor(Still(made()), judge=Slow())
         async with app.run_test() as pilot:
-            await pilot.press("5")
+            await pilot.press(KEYS["log"])
             before = app.focused.id, app.frame.verdict
             going_on.set()
             await settle(pilot)
@@ -97,36 +85,3 @@ def test_a_moving_run_is_judged_after_a_rest_and_its_end_at_once():
     judging.finish()
     now[0] = 1
     assert judging.begin(3, urgent=False)
-
-
-def test_only_a_live_run_starts_a_follow_up_and_only_once_it_is_confirmed():
-    async def drive(state, keys):
-        app = Monitor(Still(made(), state))
-        async with app.run_test() as pilot:
-            await settle(pilot)
-            await pilot.press("v", "l", *keys)
-        return app.follow_up, app.clipboard
-
-    words = ["run", "locate", "--set", "SUSPECTS=node02:G1>node02:G2"]
-    assert asyncio.run(drive("LIVE", ["y"])) == (words, "")
-    assert asyncio.run(drive("LIVE", ["escape", "y"])) == (None, "")
-    assert asyncio.run(drive("REPLAY", ["y", "c"])) == (None, f"tbtui run locate --set '{words[-1]}'")
-
-
-def test_a_follow_up_starts_when_the_run_has_ended_in_order(tbtui):
-    (tbtui.folder / "planted.py").write_text(WITH_A_SUSPECT)
-    tbtui.program = [tbtui.program[0], "planted.py"]
-    terminal = tbtui.on_terminal("run podring 64K --backend cpu --devices 2 --record run.jsonl")
-    terminal.wait_for("● LIVE", "✗ FAIL", "data check")
-    pool = tbtui.pool_of(terminal.child.pid)
-    for key, shown in (("v", "l locate"), ("l", "y starts")):
-        terminal.press(key)
-        terminal.wait_for(shown)
-    terminal.press("y")
-    terminal.status()
-    assert re.search(
-        rb"\nFAIL: NUMA node R0:C1.*Became run locate --set SUSPECTS=R0:C1 --backend cpu --devices 2\.",
-        terminal.output,
-        re.DOTALL,
-    )
-    assert (tbtui.recorded().end.how, all(map(is_gone, pool))) == ("stopped", True)

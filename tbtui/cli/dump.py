@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tbtui.cli.console import tell
-from tbtui.cli.output import write_whole
 from tbtui.errors import UsageError
 from tbtui.plan.job import Job
 from tbtui.record.events import Round
+from tbtui.report.output import write_whole
 from tbtui.report.plain import printable
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def write(run: "Run", path: Path) -> None:
 
     notation = Notation(run.header.ranks)
     lines = [f"# {' '.join(run.header.command)}"]
-    for round_ in _that_ran(run):
+    for round_ in (round_ for phase in run.phases for round_ in _that_ran(phase)):
         lines += [*round_.notes, notation.line(round_)]
     try:
         write_whole(path, "".join(printable(line) + "\n" for line in lines))

@@ -30,7 +30,9 @@ def read_results(paths: Sequence[Path]) -> Results:
         if logged:
             _add_log(builder, logged, path, one_of_many=len(files) > 1)
         elif is_record(path):
-            add_run(builder, load(path), str(path))
+            for phase in load(path).phases:
+                builder.begin_file()
+                add_run(builder, phase, str(path))
         else:
             _add_results_file(builder, path)
     return builder.finish()
@@ -61,16 +63,19 @@ def _files(path: Path, notices: list[str]) -> Iterator[tuple[Path, list[Run]]]:
         return
     readable = 0
     for file in sorted(file for file in path.rglob("*") if file.is_file()):
+        is_jsonl = file.name.endswith((".jsonl", ".jsonl.gz"))
+        if file.suffix in (".gz", ".tgz") and not is_jsonl:
+            continue
         try:
             # A log may have any name.
             logged = logged_runs(file)
         except UsageError as error:
             notices.append(f"Left out: {error}")
             continue
-        if logged or (file.suffix == ".jsonl" and (is_record(file) or is_results_file(file))):
+        if logged or (is_jsonl and (is_record(file) or is_results_file(file))):
             readable += 1
             yield file, logged
-        elif file.suffix == ".jsonl":
+        elif is_jsonl:
             notices.append(f"{file} holds neither results nor a run, and is left out.")
     if not readable:
         raise UsageError(f"{path} holds no .jsonl file of results or of a run, and no log. Give the file itself.")

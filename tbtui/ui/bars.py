@@ -33,6 +33,7 @@ class TitleBar(RunPane):
         state = self._state()
         room = canvas.width - length(state) - 1
         x = canvas.put(0, 0, (" tbtui ", palette.badge(palette.ACCENT)), (f" {run.header.preset} ", palette.STRONG))
+        x = canvas.put(x, 0, (f"phase {self.frame.phase + 1} " * bool(run.earlier), palette.ACCENT))
         load = _load(self.frame)
         hardware = shorten(words.hardware(run.header), max(room - x - len(load) - 3, 1))
         canvas.put(x, 0, (shorten(f" {hardware}  {load}", max(room - x, 0)), palette.TEXT))
@@ -50,7 +51,10 @@ class TitleBar(RunPane):
             label, style = " PAUSED ", palette.badge(palette.FAIR)
         elif self.silent_seconds:
             label, style = f" NO DATA FOR {self.silent_seconds} s ", palette.badge(palette.WARNING)
-        return [(label, style + Style(bold=True)), (f" {clock} ", palette.TEXT)]
+        resting = [(" LOAD PAUSED ", palette.badge(palette.WARNING)), (" ", palette.TEXT)] * (
+            frame.run.paused and not frame.run.end
+        )
+        return [*resting, (label, style + Style(bold=True)), (f" {clock} ", palette.TEXT)]
 
 
 def _load(frame: Frame) -> str:
@@ -79,15 +83,24 @@ class TabBar(RunPane):
         self._ends: dict[str, int] = {}
 
     def draw(self, canvas: Canvas) -> None:
+        # A narrow screen gives up the gaps first, and then the names of the other tabs.
+        for gap, letters, briefly in ((" ", None, False), (" ", None, True), ("", None, True), ("", 0, True)):
+            tabs, labels = [self._tab(tab, gap, letters) for tab in self._tabs], self._labels(briefly)
+            if sum(map(length, tabs)) + length(labels) < canvas.width:
+                break
+        canvas.put_right(canvas.width, 0, *labels)
         x = 0
-        for number, tab in enumerate(self._tabs, 1):
-            if tab == self.current:
-                spans = [(f"[{number} {tab.title()}]", palette.STRONG + palette.CURSOR)]
-            else:
-                spans = [(f" {number} ", palette.ACCENT), (f"{tab.title()} ", palette.DIM)]
+        for tab, spans in zip(self._tabs, tabs, strict=True):
             x = self._ends[tab] = canvas.put(x, 0, *spans)
-        labels = self._labels(briefly=False)
-        canvas.put_right(canvas.width, 0, *(labels if x + length(labels) < canvas.width else self._labels(True)))
+
+    def _tab(self, tab: str, gap: str, letters: int | None) -> list[Span]:
+        number = self._tabs.index(tab) + 1
+        if tab == self.current:
+            return [
+                (" " * (not gap and number > 1), palette.DIM),
+                (f"[{number} {tab.title()}]", palette.STRONG + palette.CURSOR),
+            ]
+        return [(f" {number}", palette.ACCENT), (f" {tab.title()[:letters]}".rstrip() + gap, palette.DIM)]
 
     def on_click(self, event: events.Click) -> None:
         if tab := next((tab for tab, end in self._ends.items() if event.x < end), None):
@@ -124,10 +137,11 @@ class MessageBar(RunPane):
     def cautions(self) -> list[str]:
         run = self.frame.run
         notices = [notice.text for notice in run.notices if notice.level == "warning" and not run.header.imported]
-        return notices + self.frame.cautions
+        resumes = run.paused and self.frame.state == "LIVE"
+        return ["The load is paused. P resumes it."] * resumes + notices + self.frame.cautions
 
     def _lines(self, width: int) -> list[Span]:
-        if messages := words.problems(self.frame.recorded):
+        if messages := words.all_problems(self.frame.recorded):
             style, most = palette.BAD, 3
         else:
             messages = self.cautions

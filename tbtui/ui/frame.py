@@ -66,6 +66,10 @@ class Side:
         found: Floats = known[np.minimum(self._slots, len(known) - 1)]
         return found
 
+    @cached_property
+    def no_path(self) -> NDArray[np.bool_]:
+        return self.is_among([slot for slot, fault in self._faults.items() if fault == "no path"])
+
     def is_among(self, slots: Sequence[int]) -> NDArray[np.bool_]:
         return np.isin(self._slots, slots)
 
@@ -123,12 +127,13 @@ class Frame:
     ) -> None:
         """`known` is the catalogue of the frame before. `verdict` may be of an earlier moment, or yet to come."""
         self.run = run
+        self.phase = len(run.earlier)
         self.verdict = verdict
         self.state = run.end.how.upper() if run.end else state
         # In a replay, the whole run of which `run` is the start.
         self.recorded = recorded or run
         # A run that moves shows its latest tick, and one that stands its averages.
-        self.moving = self.state in _MOVING_STATES
+        self.moving = self.state in _MOVING_STATES and not run.paused
         self.catalogue = catalogue = (known if known and known.suits(run) else Catalogue(run)).follow(run)
         index = run.index
         flows = index.flows + index.latencies if run.mismatches or run.links_down else []

@@ -1,149 +1,156 @@
-"""The link table, and the Links tab that sorts and filters it."""
+"""The link table."""
 
-import re
-from typing import ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
-from textual import events
-from textual.binding import Binding, BindingType
 from textual.geometry import clamp
 
+from tbtui.record.links import Slots
 from tbtui.ui import link_details, palette
 from tbtui.ui.canvas import Canvas, Span, length, shorten
-from tbtui.ui.catalogue import Catalogue
-from tbtui.ui.filtering import FilteredTab, matcher
 from tbtui.ui.frame import BLAMED, Frame
-from tbtui.ui.link_columns import GAP, Column, columns_for, first_sort, fit
-from tbtui.ui.pane import RunPane, ScrollingPane
+from tbtui.ui.link_columns import GAP, Column, columns_for, fit
+from tbtui.ui.link_pane import STILL_SECONDS, LinkPane
+from tbtui.ui.link_steady import Cells, SteadyOrder, SteadyRows
+from tbtui.ui.pane import ScrollingPane
 from tbtui.ui.progress import draw_progress
+from tbtui.ui.selection import MARK
 from tbtui.units import plural
 
-_FIRST_COLUMN = 3
-# A filter that the verdict answers: the links of every suspect, or of one.
-_SUSPECT = re.compile(r"\s*(!?)\s*suspects?(?:=(.+?))?\s*", re.IGNORECASE)
+if TYPE_CHECKING:
+    from textual.timer import Timer
+
+FIRST_COLUMN = 3
+# So few links are always shown as they are. More are held still, until the run stands.
+_FEW_LINKS = 12
 
 
-def matching(texts: list[str], query: str) -> NDArray[np.intp]:
-    """The texts in which each part of the query is found. A & parts them."""
-    found = list(range(len(texts)))
-    for part in re.sub(r"\s*>\s*", ">", query).split("&"):
-        keep = matcher(part.strip())
-        found = [number for number in found if keep(texts[number])]
-    return np.array(found, dtype=np.intp)
-
-
-class LinkTable(RunPane, ScrollingPane, can_focus=True):
+class LinkTable(LinkPane, ScrollingPane, can_focus=True):
     # In its bottom border, where the screen has no line to spare.
     holds_progress = False
+    # The links to which it is limited.
+    only: range | None = None
 
-    def __init__(self, frame: Frame, sort_by: str = "link") -> None:
-        super().__init__(frame)
-        self.sort_by = sort_by
+    def __init__(self, frame: Frame, id: str | None = None) -> None:
+        super().__init__(frame, id)
+        self.sort_by = "link"
         self.reverse = False
         # The cursor goes with the round that runs.
         self.follows = False
-        # A link, not a row, so that it stays with its link through a new sort. None stays on the first row.
-        self.selected: int | None = None
-        self.order = np.arange(0)
-        self._matches = self.order
-        # The query and the catalogue that the matches are for, and how many links they cover.
-        self._matched: tuple[str, Catalogue | None, int] = ("", None, 0)
+        self.order: Slots = np.arange(0)
+        self.columns: list[Column] = []
         self._rows = 0
+        self._arranged: tuple[Frame | None, object] = (None, None)
+        self._steady = SteadyOrder(), SteadyRows()
+        self._release: Timer | None = None
 
     @property
     def cursor(self) -> int:
-        rows = np.flatnonzero(self.order == self.selected)
-        return int(rows[0]) if len(rows) else 0
+        """The selected link's row, or else the first."""
+        link = self.selection.link
+        return int(np.argmax(self.order == link)) if link is not None and len(self.order) else 0
 
     def move(self, lines: int) -> None:
         self.follows = False
         if len(self.order):
-            self.selected = int(self.order[clamp(self.cursor + lines, 0, len(self.order) - 1)])
+            self.selection.link = int(self.order[clamp(self.cursor + lines, 0, len(self.order) - 1)])
 
-    def on_click(self, event: events.Click) -> None:
-        if 0 < event.y <= self._rows:
-            self.action_step(self.top + event.y - 1 - self.cursor)
+    def select(self, link: int) -> None:
+        self.follows = False
+        super().select(link)
+
+    def link_in_hand(self) -> int | None:
+        return int(self.order[self.cursor]) if len(self.order) else None
+
+    def link_at(self, x: int, y: int) -> int | None:
+        row = self.top + y - 1
+        return int(self.order[row]) if 0 < y <= self._rows and row < len(self.order) else None
 
     def draw(self, canvas: Canvas) -> None:
-        frame, every_column = self.frame, columns_for(self.frame)
-        # A replay that starts again has fewer columns.
-        key = next((column for column in every_column if column.name == self.sort_by), every_column[0])
-        self.sort_by = key.name
-        columns = fit(every_column, canvas.width - _FIRST_COLUMN - 2, key.name)
-        self.order = self._sorted(key)
-        running = self._running_links()
-        if self.follows and len(running):
-            self.selected = int(running[0])
+        frame = self.frame
+        self._arrange(canvas.width)
+        running = frame.run.active if frame.moving and len(frame.run.rounds) > 1 else None
+        if self.follows and len(now := self.order[frame.catalogue.rounds[self.order] == running]):
+            self.selection.link = int(now[0])
         footing = self._footing(canvas)
         rows = self._rows = max(canvas.height - 2 - footing, 0)
-        cursor = self.cursor
-        self.top = clamp(self.top, cursor - rows + 1, cursor)
+        if not self.top <= (cursor := self.cursor) < self.top + rows:
+            # A scroll repaints every line, so it goes far.
+            self.top = cursor - rows // 2
         self.keep_in_range(len(self.order), rows)
 
-        for y, link in enumerate(self.order[self.top : self.top + rows].tolist(), 1):
-            _draw_row(canvas, y, columns, [column.cell(frame, link, column.width) for column in columns])
-            if link in running:
+        links, in_hand = self.order[self.top : self.top + rows].tolist(), self.link_in_hand()
+        drawn = self._steady[1].cells(frame, links, in_hand, self._cells)
+        for y, (link, cells) in enumerate(zip(links, drawn, strict=True), 1):
+            _draw_row(canvas, y, self.columns, cells)
+            if link in self.selection.marked:
+                canvas.put(2, y, (MARK, palette.FAIR))
+            elif frame.catalogue.rounds[link] == running:
                 canvas.put(2, y, ("●", palette.GOOD))
-            if self.top + y - 1 == cursor:
+            if link == in_hand:
                 canvas.put(1, y, ("▸", palette.ACCENT))
                 canvas.tint(1, y, canvas.width - 2, palette.CURSOR)
-        if not len(self.order):
-            empty = "No link matches. Esc clears the filter." if self.query_text else "This run has no transfers."
-            canvas.put(_FIRST_COLUMN, 1, (empty, palette.DIM))
+        if in_hand is None:
+            canvas.put(FIRST_COLUMN, 1, (self.why_empty, palette.DIM))
         canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
-        if footing:
-            link_details.draw(canvas, rows + 1, frame, int(self.order[cursor]))
-        self._draw_titles(canvas, columns)
-        if self.holds_progress and frame.moving:
+        if footing and in_hand is not None:
+            link_details.draw(canvas, rows + 1, frame, in_hand)
+        self._draw_titles(canvas)
+        if self.holds_progress and frame.moving and not self.selection.query:
             draw_progress(canvas, canvas.height - 1, 2, frame.run)
         else:
             self._draw_count(canvas)
         canvas.scrollbar(1, rows, self.top, len(self.order))
 
+    def _cells(self, link: int) -> Cells:
+        return [column.cell(self.frame, link, column.width) for column in self.columns]
+
+    def _arrange(self, width: int) -> None:
+        """The columns and the order, which a move of the cursor leaves as they are."""
+        frame, (before, asked_before) = self.frame, self._arranged
+        asked = self.sort_by, self.reverse, self.selection.query, self.only, width
+        if frame is before and asked == asked_before:
+            return
+        self._arranged, every_column, layout = (frame, asked), columns_for(frame), _layout(self.columns)
+        # A replay that starts again has fewer columns.
+        key = next((column for column in every_column if column.name == self.sort_by), every_column[0])
+        self.sort_by = key.name
+        self.columns = fit(every_column, width - FIRST_COLUMN - 2, key.name)
+        links = self.selection.passing(frame)
+        if self.only is not None:
+            links = links[(links >= self.only.start) & (links < self.only.stop)]
+        if self._release:
+            self._release.stop()
+        is_alike = asked == asked_before and layout == _layout(self.columns)
+        if before and is_alike and len(links) > _FEW_LINKS and self.flows_on(before) and blames_alike(before, frame):
+            self._release = self.set_timer(STILL_SECONDS, self._show_as_it_is)
+        else:
+            self._steady = SteadyOrder(), SteadyRows()
+        assert key.values
+        keys = key.values(frame) * (-1 if self.reverse else 1)
+        if key.name == "link" or key.name.startswith("="):
+            self.order = links[np.argsort(keys[links], kind="stable")]
+        else:
+            # Failed links come first and those without a figure last, whichever way the rest run.
+            keys[frame.direct.failed | frame.nic.failed] = -np.inf
+            self.order = self._steady[0].sort(links, keys, frame.run.t)
+
+    def _show_as_it_is(self) -> None:
+        self._arranged = None, None
+        self.redraw()
+
     def _footing(self, canvas: Canvas) -> int:
         """Lines for all that is known of the link under the cursor, which a ring's hop does not need."""
         return link_details.LINES * bool(len(self.order) and not self.frame.run.index.rings and canvas.height > 9)
 
-    def _running_links(self) -> NDArray[np.intp]:
-        """The rows of the round that runs, unless there is no other."""
-        run = self.frame.run
-        if not self.frame.moving or len(run.rounds) < 2:
-            return self.order[:0]
-        found: NDArray[np.intp] = self.order[self.frame.catalogue.rounds[self.order] == run.active]
-        return found
-
-    def _matching(self) -> NDArray[np.intp]:
-        catalogue, total = self.frame.catalogue, len(self.frame.run.index.links)
-        if not self.query_text:
-            return np.arange(total)
-        parts = self.query_text.split("&")
-        query = "&".join(part for part in parts if not _SUSPECT.fullmatch(part))
-        start = self._matched[2] if self._matched[:2] == (query, catalogue) else 0
-        added = start + matching(catalogue.search_texts(self.frame.run)[start:], query)
-        links = self._matches = np.append(self._matches, added) if start else added
-        self._matched = query, catalogue, total
-        for negates, name in (found.groups() for found in map(_SUSPECT.fullmatch, parts) if found):
-            links = links[_of_suspect(self.frame, name)[links] != bool(negates)]
-        return links
-
-    def _sorted(self, column: Column) -> NDArray[np.intp]:
-        links = self._matching()
-        assert column.values
-        keys = column.values(self.frame)[links] * (-1 if self.reverse else 1)
-        if column.name != "link" and not column.name.startswith("="):
-            # Failed links come first and those without a figure last, whichever way the rest run.
-            keys[(self.frame.direct.failed | self.frame.nic.failed)[links]] = -np.inf
-        return links[np.argsort(keys, kind="stable")]
-
-    def _draw_titles(self, canvas: Canvas, columns: list[Column]) -> None:
-        x = _FIRST_COLUMN
-        for column in columns:
+    def _draw_titles(self, canvas: Canvas) -> None:
+        x = FIRST_COLUMN
+        for column in self.columns:
             arrow = self._sort_arrow() if column.name == self.sort_by else ""
-            # A facet's column has no room for more than its title.
-            tight = bool(arrow) and column.name.startswith("=")
-            title = (f" {column.title}{arrow}{'' if tight else ' '}", palette.STRONG if arrow else palette.TEXT)
             is_facet = column.name.startswith("=")
+            # A facet's column has no room for more than its title.
+            text = f" {column.title}{arrow}{'' if arrow and is_facet else ' '}"
+            title = (text, palette.STRONG if arrow else palette.TEXT)
             if column.right:
                 canvas.put_right(x + column.width + (not is_facet), 0, title)
             else:
@@ -156,66 +163,26 @@ class LinkTable(RunPane, ScrollingPane, can_focus=True):
     def _draw_count(self, canvas: Canvas) -> None:
         total = plural(len(self.frame.run.index.links), "link")
         count: list[Span] = [(f" {total} ", palette.DIM)]
-        if self.query_text:
-            count = [
-                (f" /{shorten(self.query_text, 24)} ", palette.WARNING),
-                (f"{len(self.order):,} of {total} ", palette.TEXT),
-            ]
-        legend = _legend(self.frame)
-        if length(count) + length(legend) + 6 <= canvas.width:
+        if query := self.selection.query:
+            count = [(f" /{shorten(query, 24)} ", palette.WARNING), (f"{len(self.order):,} of {total} ", palette.TEXT)]
+        blamed = int((self.frame.direct.blamed | self.frame.nic.blamed).sum())
+        legend = [(f" {BLAMED} ", palette.BAD), (f"{blamed:,} blamed on a suspect ", palette.DIM)]
+        if blamed and length(count) + length(legend) + 6 <= canvas.width:
             canvas.put(2, canvas.height - 1, *legend)
         canvas.put_right(canvas.width - 2, canvas.height - 1, *count)
 
 
-class SortedLinkTable(LinkTable):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("greater_than_sign,right", "sort(1)", "sort", tooltip="sort by the next column"),
-        Binding("less_than_sign,left", "sort(-1)", "sort by the previous column", show=False),
-        Binding("r", "reverse", "reverse", tooltip="reverse the sort"),
-        Binding("n", "follow", "now", tooltip="follow the running round ●"),
-    ]
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        run = self.frame.run
-        return action != "follow" or (self.frame.moving and (run.header.endless or len(run.rounds) > 1))
-
-    def action_follow(self) -> None:
-        self.follows = True
-        self.redraw()
-
-    def action_sort(self, step: int) -> None:
-        names = [column.name for column in columns_for(self.frame) if column.values]
-        self.sort_by = names[(names.index(self.sort_by) + step) % len(names)]
-        self.redraw()
-
-    def action_reverse(self) -> None:
-        self.reverse = not self.reverse
-        self.redraw()
-
-    def _sort_arrow(self) -> str:
-        return "▾" if self.reverse else "▴"
+def _layout(columns: list[Column]) -> list[tuple[str, int]]:
+    return [(column.name, column.width) for column in columns]
 
 
-class LinksTab(FilteredTab):
-    def __init__(self, frame: Frame, id: str) -> None:
-        table = SortedLinkTable(frame, first_sort(frame))
-        super().__init__(table, "link, host, suspect or size=1M; & joins", id)
+def blames_alike(before: Frame, frame: Frame) -> bool:
+    pairs = (before.direct, frame.direct), (before.nic, frame.nic)
+    return all(np.array_equal(np.flatnonzero(old.blamed), np.flatnonzero(new.blamed)) for old, new in pairs)
 
 
-def _legend(frame: Frame) -> list[Span]:
-    count = int((frame.direct.blamed | frame.nic.blamed).sum())
-    return [(f" {BLAMED} ", palette.BAD), (f"{count:,} blamed on a suspect ", palette.DIM)] * bool(count)
-
-
-def _of_suspect(frame: Frame, name: str | None) -> NDArray[np.bool_]:
-    """By link. Without a name, of any suspect."""
-    suspects = frame.verdict.suspects if frame.verdict else []
-    slots = [slot for one in suspects if (name or one.name).lower() == one.name.lower() for slot in one.slots]
-    return frame.direct.is_among(slots) | frame.nic.is_among(slots)
-
-
-def _draw_row(canvas: Canvas, y: int, columns: list[Column], cells: list[list[Span]]) -> None:
-    x = _FIRST_COLUMN
+def _draw_row(canvas: Canvas, y: int, columns: list[Column], cells: Cells) -> None:
+    x = FIRST_COLUMN
     for column, spans in zip(columns, cells, strict=True):
         canvas.put(x + (column.width - length(spans)) * column.right, y, *spans)
         x += column.width + GAP
