@@ -28,6 +28,8 @@ DOWN, UP = "\x1b[B", "\x1b[A"
 class Screen:
     def __init__(self, *words):
         environment = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8"}
+        # As in an installed package.
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
         self.began = time.perf_counter()
         self.child = pexpect.spawn(COMMAND, list(map(str, words)), dimensions=(50, 200), env=environment)
         self.child.delaybeforesend = None

@@ -5,6 +5,7 @@ The parts that they are made of can be imported from here too.
 
 # ruff: noqa: F401, RUF012
 
+from functools import cached_property
 from typing import Annotated, Literal
 
 import msgspec
@@ -37,7 +38,7 @@ class Line(Part, frozen=True, tag_field="type", tag=str.lower):
     pass
 
 
-class Header(Line, frozen=True):
+class Header(Line, frozen=True, dict=True):
     format: int
     started: str
     command: list[str]
@@ -64,16 +65,16 @@ class Header(Line, frozen=True):
     def setting(self, name: str) -> int | str | None:
         return next((setting.value for setting in self.settings if setting.name == name), None)
 
-    @property
+    @cached_property
     def devices(self) -> list[Device]:
         return [device for rank in self.ranks for device in rank.devices]
 
-    @property
+    @cached_property
     def gpus(self) -> list[tuple[str, int]]:
         """The host and the physical GPU of each device that has one."""
         return [(rank.host, d.ordinal) for rank in self.ranks for d in rank.devices if d.ordinal is not None]
 
-    @property
+    @cached_property
     def folded(self) -> bool:
         return len(set(self.gpus)) < len(self.gpus)
 

@@ -35,7 +35,7 @@ class TitleBar(RunPane):
         x = canvas.put(0, 0, (" tbtui ", palette.badge(palette.ACCENT)), (f" {run.header.preset} ", palette.STRONG))
         x = canvas.put(x, 0, (f"phase {self.frame.phase + 1} " * bool(run.earlier), palette.ACCENT))
         load = _load(self.frame)
-        hardware = shorten(words.hardware(run.header), max(room - x - len(load) - 3, 1))
+        hardware = shorten(self.frame.catalogue.hardware, max(room - x - len(load) - 3, 1))
         canvas.put(x, 0, (shorten(f" {hardware}  {load}", max(room - x, 0)), palette.TEXT))
         canvas.put_right(canvas.width, 0, *state)
 

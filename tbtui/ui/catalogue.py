@@ -22,6 +22,7 @@ _BUILT_IN = ("ring", "round", "exe", "by", "size", "SEs", "memory", "mode", "lap
 class Catalogue:
     def __init__(self, run: Run) -> None:
         self.header = run.header
+        self.hardware = words.hardware(run.header)
         self.survey = RoundSurvey()
         self.facets: dict[str, Facet] = {name: Facet(name) for name in _BUILT_IN}
         self.ends: list[tuple[str, str]] = []

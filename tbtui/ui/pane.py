@@ -8,7 +8,7 @@ from textual.geometry import Region, clamp
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tbtui.ui.canvas import Canvas
+from tbtui.ui.canvas import Canvas, Row
 from tbtui.ui.frame import Frame
 
 _WHEEL_LINES = 3
@@ -19,6 +19,8 @@ class Pane(Widget):
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
+        self._rows_drawn: list[Row] = []
+        self._drawn_for: object = None
         self._strips: list[Strip] = []
 
     def draw(self, canvas: Canvas) -> None:
@@ -30,10 +32,16 @@ class Pane(Widget):
             return
         canvas = Canvas(width, height)
         self.draw(canvas)
-        before, self._strips = self._strips, canvas.strips(self.rich_style)
-        changed = [y for y, strip in enumerate(self._strips) if y >= len(before) or strip != before[y]]
-        if changed:
-            self.refresh(*(Region(0, y, width, 1) for y in changed))
+        base, before, self._rows_drawn = self.rich_style, self._rows_drawn, canvas.rows
+        if self._drawn_for != (base, width, height):
+            self._drawn_for, self._strips = (base, width, height), canvas.strips(base)
+            self.refresh()
+            return
+        for y, (row, old) in enumerate(zip(canvas.rows, before, strict=True)):
+            # Textual writes a line from its start, but ends where it is told to.
+            if reach := row.reach_of_change(old):
+                self._strips[y] = row.strip(base)
+                self.refresh(Region(0, y, reach, 1))
 
     def on_resize(self) -> None:
         self.redraw()
