@@ -1,5 +1,7 @@
 """A transfer in TransferBench's notation, as in R0G0->R0D0->R1G1."""
 
+from functools import lru_cache
+
 from tbtui.record.events import NO_MEMORY, Spot, Transfer
 
 # In the order of TransferBench's numbers for them.
@@ -19,6 +21,7 @@ def route(transfer: Transfer, with_ranks: bool = True) -> str:
     return f"{spots(transfer.sources, with_ranks)}->{executor}->{spots(transfer.destinations, with_ranks)}"
 
 
+@lru_cache(maxsize=2**14)
 def spots(ends: tuple[Spot, ...], with_ranks: bool = True) -> str:
     return "".join(place(end.device, memory_letter(end), with_ranks) for end in ends) or "N"
 

@@ -22,6 +22,7 @@ from tbtui.record.links import Flow, LinkIndex
 from tbtui.record.round_state import RoundState
 from tbtui.record.timeline import AGGREGATE, RECENT_VALUES, Curve, Timeline
 from tbtui.record.totals import Totals
+from tbtui.record.traits import Traits, traits_of
 
 if TYPE_CHECKING:
     from tbtui.record.run import Run
@@ -65,6 +66,14 @@ class RunState:
         self.end: End | None = None
         self.damaged_lines = 0
         self._index: LinkIndex | None = None
+        # Snapshots share it, since a round never changes.
+        self._traits: dict[int, list[Traits]] = {}
+
+    def traits(self, round_id: int) -> list[Traits]:
+        """By the transfer's position in the round."""
+        if round_id not in self._traits:
+            self._traits[round_id] = traits_of(self.rounds[round_id].round, self.devices)
+        return self._traits[round_id]
 
     @property
     def index(self) -> LinkIndex:

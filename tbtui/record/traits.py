@@ -1,7 +1,8 @@
 """What decides how fast a sound transfer is. Transfers with equal traits are peers: only they may be compared."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from tbtui.record.events import Device, Round, Spot, Transfer, Tuning
@@ -34,7 +35,11 @@ class _Ends(NamedTuple):
 
 def traits_of(round_: Round, devices: Mapping[str, Device]) -> list[Traits]:
     """By the transfer's position in the round."""
-    alone = [_alone(round_, transfer, devices) for transfer in round_.transfers]
+    known: dict[Hashable, Traits] = {}
+    alone = [
+        known.get(shape := _shape(transfer, devices)) or known.setdefault(shape, _alone(round_, transfer, devices))
+        for transfer in round_.transfers
+    ]
     # The hops of rings are alike by design, whichever NIC or rank they have in common.
     if len(alone) == 1 or round_.rings:
         return alone
@@ -50,12 +55,9 @@ def traits_of(round_: Round, devices: Mapping[str, Device]) -> list[Traits]:
 
     def company(route: _Ends) -> tuple[str, ...]:
         sources, destinations = route
-        counts = {
-            "out": max((sends[name] for name in sources), default=0),
-            "in": max((receives[name] for name in destinations), default=0),
-            "x": routes[route],
-        }
-        marks = tuple(f"{word}{count}" for word, count in counts.items() if count > 1)
+        marks = _marks(
+            max(map(sends.__getitem__, sources)), max(map(receives.__getitem__, destinations)), routes[route]
+        )
         if sources != destinations and (destinations, sources) in routes:
             return ("twoway", *marks)
         met = any(receives[name] for name in sources - destinations) or any(map(sends.get, destinations - sources))
@@ -72,8 +74,29 @@ def traits_of(round_: Round, devices: Mapping[str, Device]) -> list[Traits]:
         # An executor mostly runs just what leaves its device, or just what enters it.
         usual = (receives if "pull" in alone[number].placing else sends)[engine[1]]
         marks = companies[route] + (f"exe{engines[engine]}",) * (engines[engine] != max(usual, 1))
-        alone[number] = alone[number]._replace(company=marks, own_round=round_.id if mixed else None)
+        if (key := (alone[number], marks)) not in known:
+            known[key] = alone[number]._replace(company=marks, own_round=round_.id if mixed else None)
+        alone[number] = known[key]
     return alone
+
+
+@lru_cache
+def _marks(*counts: int) -> tuple[str, ...]:
+    return tuple(f"{word}{count}" for word, count in zip(("out", "in", "x"), counts, strict=True) if count > 1)
+
+
+def _shape(transfer: Transfer, devices: Mapping[str, Device]) -> Hashable:
+    """Transfers of one shape have the same traits on their own. A round of thousands has few shapes."""
+    t = transfer
+    src, dst, exe = devices[t.src], devices[t.dst], devices[t.exe]
+    if t.more_src or t.more_dst or t.laps:
+        return t
+    seats = None
+    if src.ordinal is None or dst.ordinal is None or exe.ordinal is None:
+        seats = [(part.ordinal is None, part.numa, part.rank == exe.rank) for part in (src, dst, exe)]
+    meets = src is dst, src is exe, dst is exe, t.src_nic == t.dst_nic, t.src_nic is None, t.dst_nic is None
+    memory = t.src_memory, t.dst_memory, ":G" in t.src, ":G" in t.dst
+    return t.executor, t.bytes, t.sub_execs, t.reads, t.ring is None, memory, meets, seats and tuple(seats)
 
 
 def _alone(round_: Round, transfer: Transfer, devices: Mapping[str, Device]) -> Traits:
@@ -90,10 +113,12 @@ def _letters(spots: tuple[Spot, ...]) -> str:
 
 def _ends(round_: Round, transfer: Transfer) -> _Ends:
     src, dst = ends_of(round_, transfer)
-    return _Ends(
-        frozenset([transfer.src_nic or src, *(spot.device for spot in transfer.more_src)]),
-        frozenset([transfer.dst_nic or dst, *(spot.device for spot in transfer.more_dst)]),
-    )
+    return _Ends(_names(transfer.src_nic or src, transfer.more_src), _names(transfer.dst_nic or dst, transfer.more_dst))
+
+
+@lru_cache(maxsize=2**14)
+def _names(first: str, more: tuple[Spot, ...]) -> frozenset[str]:
+    return frozenset([first, *(spot.device for spot in more)])
 
 
 def _placing(round_: Round, transfer: Transfer, devices: Mapping[str, Device]) -> tuple[str, ...]:

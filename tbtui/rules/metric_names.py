@@ -6,7 +6,7 @@ from collections import Counter
 from tbtui.record.events import Spot
 from tbtui.record.links import Flow, ends_of
 from tbtui.record.run import Run
-from tbtui.record.traits import Traits, traits_of, tuning_fields
+from tbtui.record.traits import Traits, tuning_fields
 from tbtui.units import exact_size
 
 
@@ -19,7 +19,7 @@ class MetricNames:
             self._marks.append(f"run{header.imported.repeat + 1}")
         if run.earlier:
             self._marks.append(f"phase{len(run.earlier) + 1}")
-        self._traits = {number: traits_of(state.round, run.devices) for number, state in run.rounds.items()}
+        self._traits = {number: run.traits(number) for number in run.rounds}
         self._prefixes: dict[Traits, str] = {}
         self.are_rings = self._has_only_like_rings()
         self.of_run = self._prefix([exact_size(header.size)] if header.size else ["sweep"] * (not header.imported))

@@ -12,6 +12,7 @@ from tbtui.errors import UsageError
 from tbtui.record.playback import Playback, Source
 from tbtui.record.run import Run
 from tbtui.report import words
+from tbtui.ui import terminal
 from tbtui.ui.bars import MessageBar, TitleBar
 from tbtui.ui.catalogue import Catalogue
 from tbtui.ui.frame import Frame
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from tbtui.rules.analysis import RuleChoice
 
 _PAINT_SECONDS = 0.25
+# A run with more links is painted half as often.
+_MANY_LINKS = 512
 
 
 class Monitor(Player):
@@ -53,17 +56,28 @@ class Monitor(Player):
         self._progress = ProgressBar(frame)
         self._message = MessageBar(frame)
         self._changed_at = time.monotonic()
+        self._rests = False
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self.tab_bar, self.build_tabs(), self._progress, self._message)
-        yield from (VerdictBar(self.frame), self.player_bar, Footer())
+        yield from (VerdictBar(self.frame), self.player_bar)
 
     def on_mount(self) -> None:
         self._bars = list(self.screen.query_children(RunPane))
         self.tabs.in_sight.focus_first()
         self.place_bars()
+        self.call_after_refresh(self._go_on)
+
+    async def _go_on(self) -> None:
+        """With all that the first frame can do without."""
+        await self.mount(Footer(), after=self.player_bar)
         self._ask_for_verdict()
-        self.set_interval(_PAINT_SECONDS, self.play_on)
+        self.set_interval(_PAINT_SECONDS, self._paint)
+
+    def _paint(self) -> None:
+        self._rests = not self._rests and len(self.frame.run.index.links) > _MANY_LINKS
+        if not (self._rests or terminal.is_backed_up()):
+            self.play_on()
 
     def update(self) -> None:
         try:
@@ -73,14 +87,15 @@ class Monitor(Player):
             return
         if marks(frame) != marks(self.frame):
             self._changed_at = time.monotonic()
-            self._show(frame)
-        self._ask_for_verdict()
-        self.place_player()
-        self._title.paused = self.playback.paused
         silence = time.monotonic() - self._changed_at
         overdue = frame.state == "LIVE" and silence > frame.run.overdue_after
-        self._title.silent_seconds = int(silence) * overdue
-        self._title.redraw()
+        self._title.paused, self._title.silent_seconds = self.playback.paused, int(silence) * overdue
+        if marks(frame) != marks(self.frame) or frame.verdict is not self.frame.verdict:
+            self._show(frame)
+        else:
+            self.place_player()
+            self._title.redraw()
+        self._ask_for_verdict()
 
     def action_export(self) -> None:
         from tbtui.ui.export_dialog import ExportDialog, Shown
@@ -95,10 +110,16 @@ class Monitor(Player):
         # The player may have gone elsewhere meanwhile.
         if message.run.header is frame.run.header and message.jumps == self._jumps:
             self.note_verdict(message.run, message.verdict)
-            self._verdict = message.verdict
-            self._show(Frame(frame.run, frame.state, frame.recorded, frame.catalogue, message.verdict))
+            before, self._verdict = self._verdict, message.verdict
+            # In a run that flows, the next frame is soon enough for a verdict that names the same parts.
+            if not (before and self._flows and _parts(before) == _parts(message.verdict)):
+                self._show(Frame(frame.run, frame.state, frame.recorded, frame.catalogue, message.verdict))
         self._ask_for_verdict()
         self.survey()
+
+    @property
+    def _flows(self) -> bool:
+        return self.frame.moving and not self.playback.paused
 
     def _ask_for_verdict(self) -> None:
         run, jumps = self.frame.run, self._jumps
@@ -118,7 +139,12 @@ class Monitor(Player):
         if known and (len(run.earlier) != self.frame.phase or self._jumps != self.playback.jumps):
             self._verdict, self._jumps = None, self.playback.jumps
         elif known and run is self.frame.run and (run.end or state == self.frame.state or self.playback.paused):
-            return self.frame
+            shown = self.frame
+            return (
+                shown
+                if shown.verdict is self._verdict
+                else Frame(run, shown.state, shown.recorded, known, self._verdict)
+            )
         return Frame(run, state, self.playback.whole, known, self._verdict)
 
     def _show(self, frame: Frame) -> None:
@@ -140,6 +166,10 @@ class Monitor(Player):
         self._progress.display = self.frame.moving and not (is_tight or self.player_is_in_the_way)
         problems = words.all_problems(self.frame.recorded)
         self._message.display = bool(problems or (self._message.cautions and not is_tight))
+
+
+def _parts(verdict: Verdict) -> list[str]:
+    return [suspect.name for suspect in verdict.suspects]
 
 
 def marks(frame: Frame) -> tuple[object, ...]:

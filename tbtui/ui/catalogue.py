@@ -1,14 +1,17 @@
 """What is known of each link before it is measured. It grows with the run, and looks at each link once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable
+from functools import lru_cache
 from itertools import islice
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tbtui.record.events import Round, Spot
+from tbtui.record.events import NO_MEMORY, Round, Spot
 from tbtui.record.links import Flow, Link, Slots
 from tbtui.record.run import Run
-from tbtui.record.traits import Traits, traits_of, tuning_fields
+from tbtui.record.traits import Traits, tuning_fields
 from tbtui.report import words
 from tbtui.report.round_survey import RoundSurvey
 from tbtui.ui.facets import Facet, Value, telling
@@ -40,6 +43,8 @@ class Catalogue:
         # Whether it stays within one device.
         self.stays = np.zeros(0, dtype=bool)
         self._nics_only = run.index.nics_only
+        # By link, a number that it shares only with links of the same facets.
+        self._sorts: list[int] = []
         self._search_texts: list[str] = []
         self._telling: tuple[object, set[str]] = (None, set())
 
@@ -52,29 +57,36 @@ class Catalogue:
         start = len(self.ends)
         if not (links := run.index.links[start:]):
             return self
-        traits = {k: traits_of(run.rounds[k].round, run.devices) for k in dict.fromkeys(link.round for link in links)}
+        # Links that differ only in their ends are described once.
+        sorts: dict[Hashable, int] = {}
+        picks = np.array([sorts.setdefault(_sort(link, run), len(sorts)) for link in links])
+        samples = [links[first] for first in np.unique(picks, return_index=True)[1].tolist()]
 
-        def kinds(flows: Iterator[Flow | None]) -> list[int]:
-            found = (flow and traits[flow.round][flow.number] for flow in flows)
-            return list(map(self._number, found))
+        def traits(flow: Flow | None) -> Traits | None:
+            return flow and run.traits(flow.round)[flow.number]
 
-        self.direct_kinds = np.append(self.direct_kinds, kinds(link.direct for link in links))
-        self.nic_kinds = np.append(self.nic_kinds, kinds(link.nic for link in links))
-        self.laps = np.append(self.laps, [link.direct.transfer.laps if link.direct else 0 for link in links])
-        self.rounds = np.append(self.rounds, [link.round for link in links])
-        stays = [any("self" in traits[link.round][flow.number].placing for flow in link.flows) for link in links]
-        self.has_flows = np.append(self.has_flows, [bool(link.flows) for link in links])
-        self.stays = np.append(self.stays, stays)
+        def grown(known: NDArray[Any], value_of: Callable[[Link], int]) -> NDArray[Any]:
+            return np.append(known, np.array(list(map(value_of, samples)))[picks])
+
+        self.direct_kinds = grown(self.direct_kinds, lambda link: self._number(traits(link.direct)))
+        self.nic_kinds = grown(self.nic_kinds, lambda link: self._number(traits(link.nic)))
+        self.laps = grown(self.laps, lambda link: link.direct.transfer.laps if link.direct else 0)
+        self.rounds = grown(self.rounds, lambda link: link.round)
+        self.has_flows = grown(self.has_flows, lambda link: bool(link.flows))
+        self.stays = grown(self.stays, lambda link: any(k and "self" in k.placing for k in map(traits, link.flows)))
         ends = list(map(_ends, links))
         self.ends += ends
-        src, dst = (max(known, *(len(pair[side]) for pair in ends)) for side, known in enumerate(self.end_widths))
+        src, dst = (
+            max(known, *map(len, side)) for known, side in zip(self.end_widths, zip(*ends, strict=True), strict=True)
+        )
         self.end_widths = src, dst
-        self.names.extend(start, [">".join(pair) for pair in ends], self.has_flows)
-        described = [_facets(link, run.rounds[link.round].round, traits[link.round]) for link in links]
+        self.names.extend(start, list(map(">".join, ends)), np.arange(len(links)), self.has_flows)
+        described = [_facets(link, run.rounds[link.round].round, run.traits(link.round)) for link in samples]
         for name in dict.fromkeys(name for facets in described for name in facets):
             self.facets.setdefault(name, Facet(name))
         for name, facet in self.facets.items():
-            facet.extend(start, [facets.get(name, "") for facets in described], self.has_flows)
+            facet.extend(start, [facets.get(name, "") for facets in described], picks, self.has_flows)
+        self._sorts += (picks + len(self._sorts)).tolist()
         return self
 
     def _number(self, kind: Traits | None) -> int:
@@ -111,9 +123,12 @@ class Catalogue:
 
     def search_texts(self, run: Run) -> list[str]:
         """By link, a line for each thing by which it can be found."""
+        shared: dict[int, str] = {}
         for number, link in enumerate(run.index.links[len(self._search_texts) :], len(self._search_texts)):
-            lines = [link.name, self.names.text(number), run.hosts[link.src], run.hosts[link.dst], *self.pairs(number)]
-            lines += [f"{name} {text}" for name in ("ring", "round") if (text := self.facets[name].text(number))]
+            if (sort := self._sorts[number]) not in shared:
+                places = [f"{name} {text}" for name in ("ring", "round") if (text := self.facets[name].text(number))]
+                shared[sort] = "\n".join(self.pairs(number) + places)
+            lines = [link.name, ">".join(self.ends[number]), run.hosts[link.src], run.hosts[link.dst], shared[sort]]
             for transfer in (flow.transfer for flow in link.flows):
                 lines += [transfer.path, words.whole_route(run.rounds[link.round].round, transfer)]
                 lines += [f"{transfer.src_nic}>{transfer.dst_nic}"] * bool(transfer.src_nic)
@@ -122,14 +137,26 @@ class Catalogue:
         return self._search_texts
 
 
+def _sort(link: Link, run: Run) -> Hashable:
+    """All that its facets are made from."""
+    if not (flow := link.direct or link.nic):
+        return link.round, link.ring
+    t, traits = flow.transfer, run.traits(link.round)
+    is_plain = not (t.more_src or t.more_dst or NO_MEMORY in (t.src_memory, t.dst_memory)) and t.exe in (t.src, t.dst)
+    nics = t.src_nic and t.dst_nic and (t.src_nic.partition(":")[2], t.dst_nic.partition(":")[2])
+    beside = link.nic and (link.direct is None, traits[link.nic.number])
+    return link.round, link.ring, traits[flow.number], beside, is_plain or t, nics
+
+
 def _ends(link: Link) -> tuple[str, str]:
-    transfer = link.flows[0].transfer if link.flows else None
-    if transfer is None or transfer.laps or link.ring is not None:
+    if link.ring is not None or not (flow := link.direct or link.nic) or flow.transfer.laps:
         return link.src, link.dst
+    transfer = flow.transfer
     # Two NICs may share a GPU.
     return transfer.src_nic or _named(transfer.sources), transfer.dst_nic or _named(transfer.destinations)
 
 
+@lru_cache(maxsize=2**14)
 def _named(spots: tuple[Spot, ...]) -> str:
     if len(spots) > _MOST_NAMED_ENDS:
         return f"{spots[0].device}+{len(spots) - 1}"

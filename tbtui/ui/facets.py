@@ -24,8 +24,8 @@ class Facet:
         self._known: dict[Value, int] = {"": 0}
         self._ranks: Slots | None = None
 
-    def extend(self, start: int, values: list[Value], among: NDArray[np.bool_]) -> None:
-        """`among` are the links whose differences count."""
+    def extend(self, start: int, values: list[Value], picks: Slots, among: NDArray[np.bool_]) -> None:
+        """Each new link has the value at its place in `picks`. `among` are the links whose differences count."""
         show: Callable[..., str] = exact_size if self.name == "size" else str
         for value in dict.fromkeys(values):
             if value not in self._known:
@@ -34,7 +34,7 @@ class Facet:
                 self.texts.append(show(value))
                 self.width = max(self.width, len(self.texts[-1]))
         lacking = np.zeros(start - len(self.codes), dtype=np.intp)
-        self.codes = np.concatenate([self.codes, lacking, [self._known[value] for value in values]])
+        self.codes = np.concatenate([self.codes, lacking, np.array([self._known[value] for value in values])[picks]])
         self.varies = bool((self.codes[among] != self.codes[among][:1]).any())
         self._ranks = None
 

@@ -23,9 +23,9 @@ from tbtui.ui.rule_picker import RulePicker
 from tbtui.ui.summary_table import SummaryTable
 
 _POLL_SECONDS = 0.05
-# New data reruns the rules at most this often, and for at most a fifth of the time.
+# New data reruns the rules at most this often, and for at most a fiftieth of a core.
 _DATA_SECONDS = 1.0
-_REST_FACTOR = 5
+_REST_FACTOR = 50
 
 
 class Data(NamedTuple):
@@ -52,10 +52,11 @@ class SummaryTab(FilteredTab):
     ]
 
     class Analysed(Message):
-        def __init__(self, outcome: Analysis | str, rules: Path | None) -> None:
+        def __init__(self, outcome: Analysis | str, rules: Path | None, cost: float) -> None:
             super().__init__()
             self.outcome = outcome
             self.rules = rules
+            self.cost = cost
 
     def __init__(self, data: Callable[[], Data], choice: RuleChoice) -> None:
         self._table = SummaryTable()
@@ -89,7 +90,7 @@ class SummaryTab(FilteredTab):
 
     def on_summary_tab_analysed(self, message: Analysed) -> None:
         self._busy = False
-        self._rest_until = self._began + max(_DATA_SECONDS, _REST_FACTOR * (time.monotonic() - self._began))
+        self._rest_until = self._began + max(_DATA_SECONDS, _REST_FACTOR * message.cost)
         table, path = self._table, message.rules
         if isinstance(message.outcome, str):
             table.error = message.outcome
@@ -159,6 +160,7 @@ class SummaryTab(FilteredTab):
 
     def _analyse(self, data: Data, choice: RuleChoice) -> None:
         outcome: Analysis | str
+        began = time.thread_time()
         try:
             read = self._read
             if read is None or read[0] != data.version:
@@ -166,7 +168,7 @@ class SummaryTab(FilteredTab):
             outcome = analyse(read[1], choice, order="natural")
         except UsageError as error:
             outcome = str(error)
-        self.post_message(self.Analysed(outcome, choice.rules))
+        self.post_message(self.Analysed(outcome, choice.rules, time.thread_time() - began))
 
 
 def _copy_here(bundled: Path) -> Path:

@@ -17,15 +17,21 @@ from tbtui.errors import Status, UsageError
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _WATCH_SECONDS = 0.2
 _STALLED_SECONDS = 10
+_writing = threading.Lock()
 
 
 class _Screen(io.FileIO):
     """Textual's writer thread dies of a write error, and the app then waits for it for ever."""
 
     def write(self, data: Any) -> int:
-        with contextlib.suppress(OSError):
+        with _writing, contextlib.suppress(OSError):
             return super().write(data)
         return len(data)
+
+
+def is_backed_up() -> bool:
+    """Whether the terminal has yet to take what was painted. Textual would queue frames behind it, and keys too."""
+    return _writing.locked()
 
 
 def show_on_terminal(app: App[Status | UsageError], on_interrupt: Callable[[], None] = lambda: None) -> Status:

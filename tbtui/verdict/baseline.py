@@ -10,7 +10,6 @@ from tbtui.record.events import Header
 from tbtui.record.links import Flow
 from tbtui.record.run import Run
 from tbtui.record.totals import Floats
-from tbtui.record.traits import traits_of
 from tbtui.units import plural
 from tbtui.verdict.causes import Evidence, Explainer
 from tbtui.verdict.fabric import Fabric, Mask
@@ -114,7 +113,7 @@ def _keys(run: Run, flows: list[Flow], pieces: Mapping[str, Piece | None]) -> It
     """Equal for transfers that join the same hardware in the same way, and under the same load."""
     for number, own in groupby(flows, lambda flow: flow.round):
         round_ = run.rounds[number].round
-        traits, keys = traits_of(round_, run.devices), []
+        traits, keys = run.traits(round_.id), []
         ends = [((t.src_nic or t.src, t.executor), (t.dst_nic or t.dst, t.executor)) for t in round_.transfers]
         sends, receives = (Counter(side) for side in zip(*ends, strict=True))
         for transfer, alike, (src, dst) in zip(round_.transfers, traits, ends, strict=True):

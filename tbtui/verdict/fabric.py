@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tbtui.record.events import Device, Nic, Transfer
 from tbtui.record.links import Flow
 from tbtui.record.run import Run
-from tbtui.record.traits import Traits, traits_of
+from tbtui.record.traits import Traits
 from tbtui.verdict.findings import Part
 
 Ints = NDArray[np.intp]
@@ -67,11 +67,7 @@ class Fabric:
 
     def follow(self, run: Run) -> None:
         """Takes in the rounds that a later snapshot of the run has added."""
-        rows, round_id, traits = [], None, []
-        for flow in run.index.flows[len(self.flows) :]:
-            if flow.round != round_id:
-                round_id, traits = flow.round, traits_of(run.rounds[flow.round].round, run.devices)
-            rows.append(self._row(flow, traits[flow.number]))
+        rows = [self._row(flow, run.traits(flow.round)[flow.number]) for flow in run.index.flows[len(self.flows) :]]
         if rows or not self.flows:
             self._table = np.concatenate([self._table, np.array(rows, dtype=np.intp).reshape(-1, self._table.shape[1])])
             self.flows, self.parts = run.index.flows, list(self._parts)
