@@ -91,12 +91,12 @@ def _shape(transfer: Transfer, devices: Mapping[str, Device]) -> Hashable:
     src, dst, exe = devices[t.src], devices[t.dst], devices[t.exe]
     if t.more_src or t.more_dst or t.laps:
         return t
-    seats = None
+    seats: Hashable = None
     if src.ordinal is None or dst.ordinal is None or exe.ordinal is None:
-        seats = [(part.ordinal is None, part.numa, part.rank == exe.rank) for part in (src, dst, exe)]
+        seats = tuple((part.ordinal is None, part.numa, part.rank == exe.rank) for part in (src, dst, exe))
     meets = src is dst, src is exe, dst is exe, t.src_nic == t.dst_nic, t.src_nic is None, t.dst_nic is None
     memory = t.src_memory, t.dst_memory, ":G" in t.src, ":G" in t.dst
-    return t.executor, t.bytes, t.sub_execs, t.reads, t.ring is None, memory, meets, seats and tuple(seats)
+    return t.executor, t.bytes, t.sub_execs, t.reads, t.ring is None, memory, meets, seats
 
 
 def _alone(round_: Round, transfer: Transfer, devices: Mapping[str, Device]) -> Traits:

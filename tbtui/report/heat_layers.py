@@ -1,7 +1,6 @@
 """A run's transfers as maps of source by destination. Unlike transfers never share one."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 from tbtui.record.events import Tuning
 from tbtui.record.links import Flow, Link, Slots
 from tbtui.record.run import Run
-from tbtui.record.traits import Traits, traits_of, tuning_fields
+from tbtui.record.traits import Traits, tuning_fields
 from tbtui.units import exact_size, plural
 
 # The axes already say whether memory is a GPU's or a host's.
@@ -81,20 +80,12 @@ class Layers:
         self._names, self._hosts = [name for name, _ in parts], [host for _, host in parts]
         self._numbers = {name: number for number, name in enumerate(self._names)}
 
-    def follow(self, run: Run, known: Callable[[int, bool], Traits | None] = lambda *_: None) -> list[Layer]:
-        """`known` gives the traits of a link's direct or NIC figure, for a caller that has them already."""
-        found: dict[int, list[Traits]] = {}
-
-        def traits(flow: Flow) -> Traits:
-            if flow.round not in found:
-                found[flow.round] = traits_of(run.rounds[flow.round].round, run.devices)
-            return found[flow.round][flow.number]
-
+    def follow(self, run: Run) -> list[Layer]:
         links = run.index.links
         for number, link in enumerate(links[self._seen :], self._seen):
             for beside, flow in ((False, link.direct), (True, link.nic)):
                 if flow:
-                    alike = known(number, beside) or traits(flow)
+                    alike = run.traits(flow.round)[flow.number]
                     key = alike, run.rounds[link.round].round.phase, beside, link.ring is not None
                     if key not in self._peers:
                         self._peers[key] = len(self._peers), self._entries[_kind(*key)]

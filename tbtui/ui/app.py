@@ -60,7 +60,7 @@ class Monitor(Player):
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self.tab_bar, self.build_tabs(), self._progress, self._message)
-        yield from (VerdictBar(self.frame), self.player_bar)
+        yield from (VerdictBar(self.frame), self.player_bar, Footer())
 
     def on_mount(self) -> None:
         self._bars = list(self.screen.query_children(RunPane))
@@ -68,9 +68,8 @@ class Monitor(Player):
         self.place_bars()
         self.call_after_refresh(self._go_on)
 
-    async def _go_on(self) -> None:
+    def _go_on(self) -> None:
         """With all that the first frame can do without."""
-        await self.mount(Footer(), after=self.player_bar)
         self._ask_for_verdict()
         self.set_interval(_PAINT_SECONDS, self._paint)
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tbtui.record.traits import Traits
 from tbtui.report.heat_layers import Layer, Layers
 from tbtui.ui.catalogue import Catalogue
 from tbtui.ui.frame import Frame, Side
@@ -20,10 +19,7 @@ class Atlas:
             self._source, self._links = (catalogue, Layers(frame.run)), -1
         if self._links != len(frame.run.index.links):
             self._links = len(frame.run.index.links)
-            # The last entry is for NO_PEERS, which is -1.
-            traits: list[Traits | None] = [*catalogue.kinds, None]
-            kinds = catalogue.direct_kinds, catalogue.nic_kinds
-            self.layers = self._source[1].follow(frame.run, lambda link, beside: traits[kinds[beside][link]])
+            self.layers = self._source[1].follow(frame.run)
 
     def like(self, layer: Layer) -> Layer | None:
         """A layer is replaced as it grows."""
