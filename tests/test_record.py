@@ -141,7 +141,7 @@ def test_a_mangled_record_opens_or_is_refused(tmp_path_factory, draws):
         (lambda raw: b"", "is empty"),
         (lambda raw: b"Test 1:\n", "neither a record nor results"),
         (lambda raw: raw + raw, "more than one run"),
-        (lambda raw: b'{"type":"header","format":2,"versions":{"tbtui":"3.1"}}', "format 2.*tbtui 3.1"),
+        (lambda raw: b'{"type":"header","format":3,"versions":{"tbtui":"3.1"}}', "format 3.*tbtui 3.1"),
     ],
 )
 def test_what_is_not_one_record_is_refused(path, change, cause):

@@ -1,6 +1,6 @@
 """tbtui check."""
 
-from tbtui.cli.console import show, tell
+from tbtui.cli.console import show, show_json, tell
 from tbtui.cli.subject import Subject
 from tbtui.errors import Status, UsageError
 from tbtui.report import data, text, verdict_files, words
@@ -14,7 +14,7 @@ def check_subject(subject: Subject, as_json: bool) -> Status:
         for remark in (*words.cautions(run), *words.problems(run))[: text.SHOWN_ROWS]:
             tell(remark)
     if as_json:
-        show(data.to_json(verdict_files.as_document(judged, verdict_files.document_of)))
+        show_json(data.to_json(verdict_files.as_document(judged, verdict_files.document_of)))
     else:
         show(text.join([*verdict_files.body(judged, text.SHOWN_ROWS), verdict_files.headline(judged)]))
     return verdict_files.STATUSES[verdict_files.worst(judged).verdict.outcome]

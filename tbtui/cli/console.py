@@ -1,7 +1,9 @@
 """Data goes to stdout and messages to stderr, whether or not anyone is still reading."""
 
 import errno
+import json
 import os
+import re
 import sys
 from typing import TextIO
 
@@ -19,6 +21,11 @@ def has_terminal() -> bool:
 
 def show(data: str) -> None:
     _write(sys.stdout, data)
+
+
+def show_json(document: str) -> None:
+    """Escapes keep every name as it is, whatever the locale."""
+    show(re.sub(r"[^\x00-\x7f]+", lambda found: json.dumps(found[0])[1:-1], document))
 
 
 def tell(message: str) -> None:

@@ -52,12 +52,24 @@ class Subject(Exportable):
 
     def stop_at(self, seconds: float) -> None:
         """From now on it is the run as it stood then."""
-        if self.logged or not self.is_run:
+        if not is_record(self.path):
             raise UsageError(f"{self.path} is no record, and has no times. Leave out --at.")
         whole = load(self.path)
         if seconds > math.ceil(whole.t):
             raise UsageError(f"{self.path} ends at {format_clock(whole.t)}. Give --at an earlier time.")
         self._until, self.is_cut = seconds, seconds < whole.t
+        if self.logged:
+            self.logged = [self._phase_at(self.logged[0], seconds)]
+            self.is_cut &= not self.logged[0].end
+
+    def _phase_at(self, phase: Run, seconds: float) -> Run:
+        number = len(phase.earlier)
+        if seconds < phase.began:
+            raise UsageError(
+                f"Phase {number + 1} of {self.path} begins at {format_clock(math.ceil(phase.began))}. "
+                "Give --at a later time: it counts from the start of the run."
+            )
+        return load(self.path, seconds).phases[number]
 
     @cached_property
     def runs(self) -> list[Run]:

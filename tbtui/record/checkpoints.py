@@ -16,9 +16,9 @@ _HEAD_BYTES = 96
 _CHUNK_BYTES = 2**18
 
 
-def backwards(file: BinaryIO, after: int, until: float) -> Iterator[Checkpoint]:
+def backwards(file: BinaryIO, after: int, until: float, before: int | None = None) -> Iterator[Checkpoint]:
     """Those beyond the offset `after` whose time is at most `until`, the last first. Moves the file's position."""
-    before = os.fstat(file.fileno()).st_size
+    before = os.fstat(file.fileno()).st_size if before is None else before
     while (start := _last_in_time(file, after, before, until)) is not None:
         file.seek(start + 1)
         before = start

@@ -28,7 +28,7 @@ from tbtui.record.parts import (
 )
 from tbtui.record.transfers import NO_MEMORY, Ring, Series, Spot, Transfer, Tuning
 
-FORMAT = 1
+FORMAT = 2
 # Where a log states no size, `bytes` is 0 and a sample is the time that this many would take.
 NOMINAL_BYTES = 10**9
 

@@ -3,13 +3,14 @@
 import contextlib
 import math
 import os
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from tbtui.errors import UsageError
-from tbtui.record import checkpoints
-from tbtui.record.events import Checkpoint, DamagedError, Event, Header, Progress, Reading, Round, Stretch, Tick, decode
+from tbtui.record import checkpoints, format1
+from tbtui.record.events import Checkpoint, DamagedError, Event, Header, Progress, Reading, Resume, Round, Stretch, Tick, decode
 from tbtui.record.opening import first_line, is_record, open_record, read_header
 from tbtui.record.run import Run
 from tbtui.record.spans import Span
@@ -85,12 +86,7 @@ class RecordReader:
         Within the first `verified_bytes` it makes sure that it passes no damaged line.
         """
         run, offset = self.run, self.offset
-        for checkpoint in islice(checkpoints.backwards(self._file, offset, until), _MOST_TRIES):
-            gone_over = checkpoint.offset - checkpoint.resume.recent if checkpoint.resume else math.inf
-            if checkpoint.offset - offset < RECALL_COST * gone_over:
-                break
-            if checkpoint.offset <= verified_bytes and not checkpoints.vouches(self._file, checkpoint):
-                break
+        for checkpoint in self._starts(until, verified_bytes):
             self.run = run.snapshot()
             with contextlib.suppress(DamagedError):
                 self._take_up(checkpoint, offset)
@@ -122,6 +118,19 @@ class RecordReader:
             self._apply(self._take())
         except DamagedError:
             self._skip(start)
+
+    def _starts(self, until: float, verified_bytes: float) -> Iterator[Checkpoint]:
+        offset = self.offset
+        if self.run.header.format == 1:
+            yield from format1.starts(self._file, offset, until)
+            return
+        for checkpoint in islice(checkpoints.backwards(self._file, offset, until), _MOST_TRIES):
+            gone_over = checkpoint.offset - checkpoint.resume.recent if checkpoint.resume else math.inf
+            if checkpoint.offset - offset < RECALL_COST * gone_over:
+                break
+            if checkpoint.offset <= verified_bytes and not checkpoints.vouches(self._file, checkpoint):
+                break
+            yield checkpoint
 
     def _skip(self, offset: int) -> None:
         self.run.damaged_lines += 1
@@ -156,8 +165,15 @@ class RecordReader:
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         """Goes through the lines that the run held at that time, and ends behind the checkpoint's own."""
-        if not (resume := checkpoint.resume):
-            raise DamagedError("nothing to resume from")
+        if resume := checkpoint.resume:
+            self._recall(resume, checkpoint.offset)
+        self.run.apply(checkpoint)
+        if not resume:
+            format1.restore_history(self._file, self.run, checkpoint)
+        self._go(checkpoint.offset)
+        self.offset += len(self._file.readline())
+
+    def _recall(self, resume: Resume, stop: int) -> None:
         self._spans = {offset: self._spans.get(offset) or self._span_at(offset) for offset in resume.spans}
         self.run.resume(resume, tuple(self._spans.values()))
         for offset in resume.readings:
@@ -166,12 +182,9 @@ class RecordReader:
                 raise DamagedError("no reading")
             self.run.apply(reading)
         self._go(resume.recent)
-        while self.offset < checkpoint.offset:
+        while self.offset < stop:
             if isinstance(event := self._take(), Tick | Progress):
                 self.run.recall(event)
-        self._go(checkpoint.offset)
-        self.offset += len(self._file.readline())
-        self.run.apply(checkpoint)
 
     def _apply(self, event: Event) -> None:
         if isinstance(event, Header):

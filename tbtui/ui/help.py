@@ -58,4 +58,5 @@ class HelpScreen(ModalScreen[None]):
 
 
 def _key_name(key: str) -> str:
-    return key.replace("ctrl+", "^") if "+" in key else format_key(key)
+    """Enter by its name, since Textual's sign for it has no like in ASCII."""
+    return key.replace("ctrl+", "^") if "+" in key or key == "enter" else format_key(key)
