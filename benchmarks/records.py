@@ -28,10 +28,18 @@ from tbtui.record.writer import RecordWriter
 GPUS_A_HOST, TICKS_MADE, VALUES_MADE = 8, 61, 300_000
 
 
-def plan(links, shape="rings"):
-    """`rings`: one round of rings of 16 over `links` GPUs. `pairs`: one round of all pairs of its root of GPUs."""
-    if shape == "rings":
-        return planned("rings", max(links // GPUS_A_HOST, 1), min(links, GPUS_A_HOST), RING_SIZE=min(links, 16))
+def plan(links, interval):
+    """One round: of rings of 16 over so many GPUs, or beyond 8,192 links of all pairs."""
+    run = _rings(links) if links <= 8192 else _all_pairs(links)
+    run.header = replace(run.header, interval=interval, rounds=len(run.rounds))
+    return run
+
+
+def _rings(links):
+    return planned("rings", max(links // GPUS_A_HOST, 1), min(links, GPUS_A_HOST), RING_SIZE=min(links, 16))
+
+
+def _all_pairs(links):
     hosts = max(math.isqrt(links) // GPUS_A_HOST, 1)
     run, build = empty_run(hosts)
     gpus = [gpu for rank in range(hosts) for gpu in build.site.gpus(rank)]
@@ -52,10 +60,9 @@ def ticks(run, seconds, interval):
         yield replace(tick, t=round(number * interval, 3))
 
 
-def write(path, links, seconds, interval, shape=None, end=True):
+def write(path, links, seconds, interval, end=True):
     """As a run would have recorded it. 4,096 links at 0.1 s make 1 GB in 830 s."""
-    run = plan(links, shape or ("pairs" if links > 8192 else "rings"))
-    run.header = replace(run.header, interval=interval)
+    run = plan(links, interval)
     with Path(path).open("wb") as file:
         writer = RecordWriter(file, run)
         for tick in ticks(run, seconds, interval):
@@ -87,7 +94,7 @@ def measure(path):
 
 
 def measure_ticks(links):
-    run = plan(links, "pairs" if links > 8192 else "rings")
+    run = plan(links, 0.1)
     lines = [encode(tick) for tick in ticks(run, 30 if links <= 8192 else 6, 0.1)]
     with Path(os.devnull).open("wb") as file:
         for name, take in (("replay", run.snapshot().apply), ("live", RecordWriter(file, run).write)):

@@ -1,12 +1,12 @@
-"""Drives the installed command in a 200x50 pseudo-terminal, and prints the screen's tables of docs/performance.md.
+"""Drives the installed command in a pseudo-terminal, and prints the screen's tables of docs/performance.md.
 
-python benchmarks/screen.py
+python benchmarks/screen.py [--only PART ...]
 """
 
 import argparse
-import contextlib
 import os
 import random
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -15,134 +15,130 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-import pexpect
-import psutil
 import records
+from pseudo_terminal import ENVIRONMENT, Screen, head, row
 
-COMMAND = str(Path(sys.executable).with_name("tbtui"))
+from tbtui.units import format_clock
+
 TABS = ["Rings", "Links", "Matrix", "History", "Summary", "Hosts", "Log"]
 SLOW_LINE_BYTES = 125_000
 DOWN, UP = "\x1b[B", "\x1b[A"
+SOAK_SPEED = 300
 
 
-class Screen:
-    def __init__(self, *words):
-        environment = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8"}
-        # As in an installed package.
-        environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        self.began = time.perf_counter()
-        self.child = pexpect.spawn(COMMAND, list(map(str, words)), dimensions=(50, 200), env=environment)
-        self.child.delaybeforesend = None
-        self.process = psutil.Process(self.child.pid)
-        self.bytes_a_second = None
-
-    def read(self, seconds, until=None):
-        """The bytes that came. With `until`, it ends as soon as they hold that."""
-        deadline, data = time.perf_counter() + seconds, b""
-        while (left := deadline - time.perf_counter()) > 0:
-            with contextlib.suppress(pexpect.TIMEOUT):
-                piece = self.child.read_nonblocking(1024 if self.bytes_a_second else 65536, left)
-                data += piece
-                if self.bytes_a_second:
-                    time.sleep(len(piece) / self.bytes_a_second)
-                if until is not None and until in data:
-                    return data
-        assert until is None, f"{until} did not show"
-        return data
-
-    def answer(self, key, sign):
-        began = time.perf_counter()
-        self.child.send(key)
-        self.read(30, sign)
-        return time.perf_counter() - began
-
-    def load(self, seconds):
-        """The share of a core, and kB/s."""
-        before = sum(self.process.cpu_times()[:2])
-        size = len(self.read(seconds))
-        return (sum(self.process.cpu_times()[:2]) - before) / seconds, size / seconds / 1000
-
-    def key_times(self, count):
-        """Of the pause key, whose answer can be told from the rest, pressed at random moments as the run goes."""
-        times = []
-        for _ in range(count):
-            self.read(random.uniform(0.02, 0.15))
-            times.append(self.answer(" ", b"PAUSED"))
-            self.answer(" ", b"REPLAY")
-        return np.percentile(times, 99) * 1000
-
-    def first_frame(self):
-        self.read(60, b"GB/s")
-        return time.perf_counter() - self.began
-
-    def close(self):
-        megabytes = int(Path(f"/proc/{self.child.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1000
-        self.child.send("q")
-        self.child.expect(pexpect.EOF)
-        return megabytes
-
-
-def row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def head(title, *cells):
-    print(f"\n{title}\n")
-    row(*cells)
-    print("|---" * len(cells) + "|")
-
-
-def tabs(folder, arguments, links=4096, interval=0.1):
-    records.write(path := folder / "steady.jsonl", links, 60 + 25 * len(TABS), interval)
-    titles = ("CPU", "kB/s", "Key, ms", "At 1 Mbit/s, ms", "CPU, paused")
-    head(f"{links:,} links, a tick every {interval} s", "Tab", *titles)
-    screen = Screen("--replay", path)
+def go_live(record, links, interval, speed=1):
+    pool = [sys.executable, Path(__file__).with_name("synthetic_pool.py"), links, interval, speed]
+    screen = Screen("run", "rings", "--launcher", shlex.join(map(str, pool)), "--record", record, "--force")
     screen.first_frame()
-    for number, name in enumerate(TABS, 1):
-        if name in arguments.tabs:
-            screen.child.send(str(number))
-            screen.read(2)
-            share, kilobytes = screen.load(arguments.seconds)
-            quick = screen.key_times(arguments.keys)
-            screen.bytes_a_second = SLOW_LINE_BYTES
-            slow = screen.key_times(arguments.keys // 4)
-            screen.bytes_a_second = None
-            screen.answer(" ", b"PAUSED")
-            screen.read(0.5)
-            paused, _ = screen.load(2)
-            screen.answer(" ", b"REPLAY")
-            row(name, f"{share:.1%}", f"{kilobytes:.1f}", f"{quick:.0f}", f"{slow:.0f}", f"{paused:.1%}")
+    return screen
+
+
+def key_times(screen, count):
+    """The 99th percentile in ms. An arrow's answer cannot be told from new data, so the pause key follows it."""
+    times = []
+    for number in range(count):
+        screen.read(random.uniform(0.02, 0.3))
+        times.append(screen.answer((DOWN, UP)[number % 2] + " ", "PAUSED"))
+        screen.read(0.02)
+        times.append(screen.answer(" ", "LIVE"))
+    return f"{np.percentile(times, 99) * 1000:.0f}"
+
+
+def time_tabs(folder, arguments, links, interval):
+    titles = ("CPU", "kB/s", "Key, ms", "At 1 Mbit/s, ms", "CPU, paused", "Opens in, ms")
+    head(f"{links:,} links, live, a tick every {interval} s", "Tab", *titles)
+    screen = go_live(folder / "live.jsonl", links, interval)
+    screen.read(3)
+    screen.answer("7", r"\[7 Log")
+    for name in arguments.tabs:
+        number = TABS.index(name) + 1
+        screen.read(0.5)
+        opens = screen.answer(str(number), rf"\[{number} {name}") if arguments.tabs != ["Log"] else 0
+        screen.read(3)
+        share, kilobytes = screen.load(arguments.seconds)
+        quick = key_times(screen, arguments.keys // 2)
+        screen.bytes_a_second = SLOW_LINE_BYTES
+        slow = key_times(screen, arguments.keys // 6)
+        screen.bytes_a_second = None
+        screen.answer(" ", "PAUSED")
+        screen.read(0.5)
+        paused, _ = screen.load(3)
+        screen.answer(" ", "LIVE")
+        row(name, f"{share:.1%}", f"{kilobytes:.1f}", quick, slow, f"{paused:.1%}", f"{opens * 1000:.0f}")
     print(f"\nMost memory: {screen.close():.0f} MB")
 
 
-def huge(folder, arguments):
-    tabs(folder, arguments, 65536, 30)
+def tabs(folder, arguments):
+    time_tabs(folder, arguments, 4096, 0.1)
 
 
-def start(folder, arguments):
-    def bare_import():
-        began = time.perf_counter()
-        subprocess.run([sys.executable, "-c", "import textual.app"], check=True)
-        return time.perf_counter() - began
+def large(folder, arguments):
+    time_tabs(folder, arguments, 8192, 2)
+    time_tabs(folder, arguments, 65536, 2)
 
-    head("The first frame with data, medians of five", "Record", "Seconds", "Times a bare import of Textual", "MB")
-    for name, links, seconds in (("8 links", 8, 60), ("4,096 links", 4096, 10), ("4,096 links", 4096, 900)):
-        records.write(path := folder / "start.jsonl", links, seconds, 0.1)
+
+def bare_import():
+    began = time.perf_counter()
+    subprocess.run([sys.executable, "-c", "import textual.app"], check=True, env=ENVIRONMENT)
+    return time.perf_counter() - began
+
+
+def longest_seek(screen, seconds):
+    screen.answer(" ", "PAUSED")
+    times = []
+    for t in random.sample(range(2, seconds), min(8, seconds - 2)):
+        screen.answer("g", "Go to")
+        screen.child.send(format_clock(t))
+        screen.read(0.4)
+        times.append(screen.answer("\r", f" {format_clock(t)}/"))
+        screen.read(0.3)
+    return max(times)
+
+
+def paused_load(screen):
+    shares = []
+    for number in range(1, len(TABS) + 1):
+        screen.child.send(str(number))
+        screen.read(2)
+        shares.append(screen.load(2)[0])
+    return max(shares)
+
+
+def replays(folder, arguments):
+    titles = ("First frame, s", "Times a bare import of Textual", "Longest seek, s", "CPU, paused", "MB")
+    head("Replays: medians of five starts, and the worst tab when paused", "Record", *titles)
+    for links, seconds, interval in ((8, 60, 0.1), (4096, 10, 0.1), (4096, 830, 0.1), (8192, 60, 1), (65536, 60, 1)):
+        records.write(path := folder / "replay.jsonl", links, seconds, interval)
         trials = []
-        for _ in range(5):
+        for trial in range(5):
             bare, screen = bare_import(), Screen("--replay", path)
-            trials.append((screen.first_frame(), bare, screen.close()))
-        took, bare, megabytes = map(median, zip(*trials, strict=True))
-        row(f"{name}, {path.stat().st_size / 1e6:,.0f} MB", f"{took:.2f}", f"{took / bare:.1f}", f"{megabytes:.0f}")
+            trials.append((screen.first_frame(), bare))
+            if trial < 4:
+                screen.close()
+        (took, bare), seek, paused = map(median, zip(*trials, strict=True)), longest_seek(screen, seconds), paused_load(screen)
+        name = f"{links:,} links, {path.stat().st_size / 1e6:,.1f} MB"
+        row(name, f"{took:.2f}", f"{took / bare:.1f}", f"{seek:.2f}", f"{paused:.1%}", f"{screen.close():.0f}")
+
+
+def soak(folder, arguments):
+    head(f"A day of 4,096 links at their default tick of 2 s, {SOAK_SPEED} times as fast", "Hours", "MB")
+    screen = go_live(os.devnull, 4096, 2, SOAK_SPEED)
+    for hour in range(1, 24):
+        screen.child.send(str(hour % len(TABS) + 1))
+        screen.read(600, rf" {hour}:\d\d:\d\d ")
+        if hour % 6 == 1:
+            row(hour, f"{screen.process.memory_info().rss / 1e6:.0f}")
+    screen.read(600, "STOPPED")
+    row("24, the most", f"{screen.close():.0f}")
 
 
 def main():
-    parts = {part.__name__: part for part in (start, tabs, huge)}
+    parts = {part.__name__: part for part in (tabs, replays, large, soak)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--tabs", nargs="+", choices=TABS, default=TABS)
-    parser.add_argument("--seconds", type=float, default=5, help="of load on each tab")
-    parser.add_argument("--keys", type=int, default=100, help="on each tab")
+    parser.add_argument("--seconds", type=float, default=10, help="of load on each tab")
+    parser.add_argument("--keys", type=int, default=120, help="on each tab")
     arguments = parser.parse_args()
     random.seed(0)
     with tempfile.TemporaryDirectory() as folder:
