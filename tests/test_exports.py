@@ -2,10 +2,14 @@
 
 import asyncio
 import json
+import re
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 from synthetic import write_record
+from test_check import command as printed
+from test_phases import write_two_phases
 
 from tbtui.cli.main import tbtui as command
 from tbtui.errors import UsageError
@@ -14,6 +18,7 @@ from tbtui.record.reader import load
 from tbtui.report import overview
 from tbtui.ui import svg
 from tbtui.ui.app import Monitor
+from tbtui.verdict.judge import Judge
 
 
 @pytest.fixture
@@ -71,3 +76,44 @@ def test_the_key_asks_before_it_replaces_a_file(record, monkeypatch):
 
     asyncio.run(drive())
     assert output.read_text(encoding="utf-8").startswith("FAIL: link R0:G1>R0:G2")
+
+
+def test_the_key_exports_by_the_rules_that_were_picked_last(record, monkeypatch):
+    monkeypatch.chdir(record.parent)
+    rules = "superbench: {rules: {mine: {statistics: mean, categories: Mine, metrics: ['podring/.*']}}}"
+    record.with_name("r.yaml").write_text(rules)
+
+    async def drive():
+        async with Monitor(svg.Still(load(record))).run_test() as pilot:
+            await pilot.press("5")
+            pilot.app.tabs.in_sight._use("r.yaml")
+            await pilot.press("2", "e", *"a.md", "enter")
+            await svg.settle(pilot)
+
+    asyncio.run(drive())
+    assert "Mine" in record.with_name("a.md").read_text(encoding="utf-8")
+
+
+def test_a_phase_is_exported_at_a_time_of_the_whole_run(tmp_path):
+    write_two_phases(record := tmp_path / "run.jsonl")
+    for number, at, samples in (("1", "2", 20), ("1", "12", 60), ("2", "12", 20)):
+        document = json.loads(exported(record, "a.json", "--run", number, "--at", at))
+        assert {row["samples"] for row in document["transfers"]} == {samples}
+    page = exported(record, "a.html", "--run", "2")
+    assert re.search(r"time covered</td><td[^>]*>00:06", page)
+    assert (">00:10</text>" in page, ">00:00</text>" in page) == (True, False)
+    with pytest.raises(UsageError, match="begins at 00:10"):
+        exported(record, "a.md", "--run", "2", "--at", "3")
+
+
+def test_one_judge_compares_each_phase_with_its_like(tmp_path):
+    first, second = write_two_phases(tmp_path / "run.jsonl").phases
+    second.header = replace(second.header, size=1)
+    judge = Judge(None, first, second)
+    assert [round(np.nanmax(judge.verdict(run).comparison.gbps)) for run in (first, second)] == [100, 40]
+
+
+def test_json_keeps_names_in_an_ascii_locale(tmp_path, monkeypatch):
+    write_record(record := tmp_path / "run.jsonl", host="nœud→𝄞{}")
+    monkeypatch.setenv("LC_ALL", "C")
+    assert json.loads(printed(f"check {record} --json")[1])["suspects"][0]["hosts"] == ["nœud→𝄞1"]

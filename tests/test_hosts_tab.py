@@ -15,6 +15,7 @@ from tbtui.record.events import Reading, Series
 from tbtui.record.run import Run
 from tbtui.ui.frame import Frame
 from tbtui.ui.hosts import HostsTab
+from tbtui.ui.selection import Selection
 
 PORT = "sys/class/infiniband/mlx5_1/ports/1"
 
@@ -42,6 +43,7 @@ def screens(run, *steps, size=(80, 22)):
         tab, seen = HostsTab(Frame(run.snapshot(), "LIVE"), id="hosts"), []
         tab.styles.height = "1fr"
         async with App().run_test(size=size) as pilot:
+            pilot.app.selection = Selection()
             await pilot.app.mount(tab)
             tab.focus_first()
             for step in (run, *steps):

@@ -1,6 +1,7 @@
 """tbtui alone."""
 
 import asyncio
+import gzip
 import re
 import shlex
 
@@ -82,8 +83,10 @@ def test_recent_runs_are_listed_to_replay():
     write_record(runs_folder() / "1.jsonl")
     write_record(runs_folder() / "2.jsonl", end=False)
     (runs_folder() / "3.jsonl").write_text("no record")
+    (runs_folder() / "0.jsonl.gz").write_bytes(packed := gzip.compress((runs_folder() / "1.jsonl").read_bytes()))
+    (runs_folder() / "4.jsonl.gz").write_bytes(packed[:30])
     words, [listed, _] = drive("tab down", "enter")
-    assert re.findall(r"2027-01-01 00:00 +podring +(.*?) │", listed) == ["no end", "done 00:04"]
+    assert re.findall(r"2027-01-01 00:00 +podring +(.*?) │", listed) == ["no end", "done 00:04", "gzipped"]
     assert words == f"--replay {runs_folder() / '1.jsonl'}"
 
 

@@ -68,7 +68,7 @@ def start(tmp_path):
         live.pool.close(patient=False)
 
 
-def test_one_pool_pauses_refuses_changes_and_ends_with_a_follow_up(start, tmp_path):
+def test_one_pool_pauses_refuses_changes_and_outlasts_a_follow_up(start, tmp_path):
     live = start(RINGS)
     live.pause()
     paused = live.session.snapshot()
@@ -87,6 +87,13 @@ def test_one_pool_pauses_refuses_changes_and_ends_with_a_follow_up(start, tmp_pa
         assert live.change(*wish) is None
         live.await_ticks()
     assert live.change("locate", "64K", ("SUSPECTS=R0:C1",)) is None
+    live.until(lambda run: run.end)
+    live.helm.toggle_pause()
+    assert "RING_SIZE" in live.change("rings", "64K", ("RING_SIZE=3",))
+    assert live.change("rings", "4K", ("NUM_ITERATIONS=2",)) is None
+    live.until(lambda run: run.end)
+    assert live.helm.is_live
+    live.session.stop("stopped")
 
     run = live.ended()
     assert [(p.header.preset, p.header.size, p.end.how, p.validation) for p in run.phases] == [
@@ -94,10 +101,12 @@ def test_one_pool_pauses_refuses_changes_and_ends_with_a_follow_up(start, tmp_pa
         ("rings", 2**20, "stopped", "passed"),
         ("long", 2**12, "stopped", "passed"),
         ("locate", 2**16, "done", "passed"),
+        ("rings", 2**12, "done", "passed"),
     ]
-    assert [{state.round.phase for state in p.rounds.values()} for p in run.phases] == [{0}, {1}, {2}, {3}]
-    assert [len(p.index.rings) for p in run.earlier] == [1, 2, 0]
-    assert [p.header.duration for p in run.phases] == [600, 600, 600, None]
+    assert {run.totals.rates().samples[flow.slot] for flow in run.index.flows} == {2}
+    assert [{state.round.phase for state in p.rounds.values()} for p in run.phases] == [{0}, {1}, {2}, {3}, {4}]
+    assert [len(p.index.rings) for p in run.earlier[:3]] == [1, 2, 0]
+    assert [p.header.duration for p in run.phases] == [600, 600, 600, None, 600]
     assert {rank.pid for p in run.phases for rank in p.header.ranks} == {rank.pid for rank in live.ranks}
     assert " ".join(run.earlier[1].header.command).startswith("tbtui run rings 1M --set RING_SIZE=2 --set STRIDE=2")
     assert "has ended" in live.change("rings")
@@ -192,3 +201,16 @@ def test_a_run_is_steered_on_a_terminal(tbtui):
     assert b"Phase 2, rings 128K RING_SIZE=2: Interrupted after" in terminal.output
     assert [phase.validation for phase in tbtui.recorded().phases] == ["passed", "passed"]
     assert all(map(is_gone, pool))
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_finished_phase_stays_finished_however_its_waiting_ranks_end(start, is_killed):
+    live = start(f"{RINGS} --duration {60 if is_killed else 6}")
+    assert live.change("rings", "4K", ("NUM_ITERATIONS=2",)) is None
+    live.until(lambda run: run.end)
+    if is_killed:
+        live.ranks[1].kill()
+    run = live.ended()
+    assert (run.end.how, run.validation, run.t) == ("done", "passed", run.end.t)
+    assert any("had finished" in notice.text for notice in run.notices) == is_killed

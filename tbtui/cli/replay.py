@@ -23,14 +23,14 @@ def replay_subject(subject: Subject, headless: bool) -> Status:
     rules = subject.choice if subject.wants_rules else None
     if subject.logged:
         # A log has no times to play it by.
-        status = show_on_terminal(Monitor(Still(subject.shown), rules, subject.terms.judge(subject.shown)))
+        status = show_on_terminal(Monitor(Still(subject.shown), rules, subject.terms.judge()))
         tell(subject.headline[0])
         return status
     playback = Playback(subject.path)
     # Who gives rules or a baseline wants their answer for the whole run.
     if playback.whole.end and not (subject.wants_rules or subject.terms.has_baseline):
         playback.play()
-    judge = subject.terms.judge(playback.whole)
+    judge = subject.terms.judge()
     status = show_on_terminal(Monitor(playback, rules, judge))
-    tell(headline([Judged(run, subject.terms.judge(run).verdict(run)) for run in playback.whole.phases]))
+    tell(headline([Judged(run, subject.terms.judge().verdict(run)) for run in playback.whole.phases]))
     return status

@@ -104,7 +104,7 @@ def _run(
     try:
         if job.on_screen:
             return _watch(session, request, job, path, terms)
-        return status_of([Judged(session.run, follow(session, path, terms.judge(session.run)))], [job.checks])
+        return status_of([Judged(session.run, follow(session, path, terms.judge()))], [job.checks])
     finally:
         session.stop("interrupted")
         session.wait()
@@ -164,7 +164,7 @@ def _watch(session: "Session", request: Request, job: Job, path: Path, terms: "T
     from tbtui.ui.terminal import show_on_terminal
 
     helm = SessionHelm(session, request, job)
-    monitor = Monitor(Playback(path if path.is_file() else None, live=session), judge=terms.judge(session.snapshot()))
+    monitor = Monitor(Playback(path if path.is_file() else None, live=session), judge=terms.judge())
     monitor.helm = None if job.pattern.stays_on_host else helm
     left = show_on_terminal(monitor, lambda: session.stop("interrupted"))
     session.stop("stopped" if left == Status.DONE else "interrupted")
@@ -172,7 +172,7 @@ def _watch(session: "Session", request: Request, job: Job, path: Path, terms: "T
         tell("Waiting for the last iteration, so that its data can be checked. Ctrl-C gives up on it.")
         _on_interrupt(lambda: session.abandon("interrupted", "The last iteration was given up on, and is unchecked."))
         session.wait()
-    phases = [Judged(run, terms.judge(run).verdict(run)) for run in session.run.phases]
+    phases = [Judged(run, terms.judge().verdict(run)) for run in session.run.phases]
     tell_ending(phases, path)
     return left if left == Status.BROKE_OFF else status_of(phases, [job.checks for job in helm.jobs])
 

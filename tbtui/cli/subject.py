@@ -79,7 +79,7 @@ class Subject(Exportable):
 
     @cached_property
     def judged(self) -> list[Judged]:
-        return [Judged(run, self.terms.judge(run).verdict(run)) for run in self.runs] if self.is_run else []
+        return [Judged(run, self.terms.judge().verdict(run)) for run in self.runs] if self.is_run else []
 
     @cached_property
     def shown(self) -> Run:
@@ -122,7 +122,7 @@ class Subject(Exportable):
         if not self.is_run:
             return svg.screenshot(ResultsViewer(self.path, self.choice), size)
         source = svg.Still(self.shown, "REPLAY") if self.is_cut else svg.Still(self.shown)
-        app = Monitor(source, self.choice if self.wants_rules else None, self.terms.judge(self.shown))
+        app = Monitor(source, self.choice if self.wants_rules else None, self.terms.judge())
         return svg.screenshot(app, size, keys, title=self.headline[0])
 
 

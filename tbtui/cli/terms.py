@@ -18,9 +18,8 @@ class Terms:
         self.has_baseline = bool(baseline)
         self._switches = switches.load(switch_file) if switch_file else None
 
-    def judge(self, run: Run) -> Judge:
-        """Of a baseline log with several runs, the one that is most like this run counts."""
-        return Judge(self._switches, max(self._baselines, key=lambda other: _likeness(run, other), default=None))
+    def judge(self) -> Judge:
+        return Judge(self._switches, *self._baselines)
 
 
 def holds_runs(path: Path) -> bool:
@@ -40,11 +39,3 @@ def _runs_of(path: Path) -> list[Run]:
 
 def _has_bandwidth(run: Run) -> bool:
     return bool((run.totals.rates().avg[[flow.slot for flow in run.index.flows]] > 0).any())
-
-
-def _likeness(run: Run, other: Run) -> list[bool]:
-    own, others = (
-        (header.preset, header.size, {rank.host for rank in header.ranks}, header.imported and header.imported.repeat)
-        for header in (run.header, other.header)
-    )
-    return [one == another for one, another in zip(own, others, strict=True)]

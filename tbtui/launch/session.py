@@ -14,7 +14,20 @@ from tbtui.launch.listener import Listener, PoolLostError
 from tbtui.launch.orders import Orders
 from tbtui.launch.pool import Pool
 from tbtui.protocol import START_COMMAND, STOP_COMMAND
-from tbtui.record.events import End, Ending, Event, Header, Notice, Pause, Phase, Progress, Refusal, Round, Tick
+from tbtui.record.events import (
+    End,
+    Ending,
+    Event,
+    Header,
+    Notice,
+    Pause,
+    Phase,
+    Progress,
+    Reading,
+    Refusal,
+    Round,
+    Tick,
+)
 from tbtui.record.run import Run
 from tbtui.record.writer import RecordWriter
 
@@ -141,6 +154,11 @@ class Session:
                     case Refusal(goes_on=True):
                         self._write(Notice(self.run.t, "refused", event.reason))
                         self.orders.answer().refuse(event.reason)
+                    case End(goes_on=True):
+                        self._write(event)
+                    case Pause() | Reading() if self.run.end:
+                        # The finished phase stays as it was while the ranks wait for another.
+                        pass
                     case Refusal():
                         self._write(End(self._t, "broken", event.reason))
                         return True
@@ -178,6 +196,11 @@ class Session:
             self._write(Notice(self._t, "launcher", text))
 
     def _write(self, *events: Event) -> None:
+        if self.run.end and isinstance(end := events[0], End):
+            # Whatever becomes of the waiting ranks, the finished phase's data was checked.
+            if not end.reason:
+                return
+            events = (Notice(self.run.t, "warning", f"After this phase had finished: {end.reason}"),)
         now = time.monotonic()
         if isinstance(events[0], Tick | Progress):
             self._longest_gap = max(self._longest_gap, now - self._measured_at)

@@ -209,6 +209,8 @@ class End(Line, frozen=True):
     t: Seconds
     how: Ending
     reason: str = ""
+    # A later phase has finished by itself, and the ranks wait for another.
+    goes_on: bool = False
 
 
 class Phase(Line, frozen=True):

@@ -84,7 +84,7 @@ class Run(RunState):
                 self.paused = not event.resumes
                 self.course.resume(event.t)
             case Phase():
-                if not self._phase_line_is_lost:
+                if not (self._phase_line_is_lost or self.end):
                     self.apply(End(event.t, "stopped"))
                 self._begin(event.header, event.t, (*self.earlier, self.snapshot()))
             case End():

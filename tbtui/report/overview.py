@@ -66,7 +66,7 @@ def what_ran(run: Run) -> Table:
     facts = {
         "preset": header.preset,
         "started": header.started,
-        "time covered": "" if header.imported else format_clock(run.t),
+        "time covered": "" if header.imported else format_clock(run.t - run.began),
         "hardware": words.hardware(header),
         "back end": "" if header.imported else header.backend,
         "load": f"{plural(len(index.flows) + len(index.latencies), 'transfer')} in {plural(len(run.rounds), 'round')}",
@@ -105,7 +105,8 @@ def slowest_links(standing: Standing, most: int) -> Table:
                 "ping-pong" if transfer.laps else transfer.executor,
                 format_size(transfer.bytes) if transfer.moved_bytes else "N/A",
                 standing.figure(at),
-                format_change(standing.readings.shares[at] - 1),
+                # As on the screen, a latency that is twice as long is +100%.
+                format_change(standing.readings.shares[at] ** (-1 if transfer.laps else 1) - 1),
                 verdict.suspects[blamed].name if blamed >= 0 else "",
             )
         )

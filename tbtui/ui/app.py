@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
-from textual.widgets import Footer
 
 from tbtui.errors import UsageError
 from tbtui.record.playback import Playback, Source
@@ -16,6 +15,7 @@ from tbtui.ui.bars import MessageBar, TitleBar
 from tbtui.ui.catalogue import Catalogue
 from tbtui.ui.frame import Frame
 from tbtui.ui.judging import Judging
+from tbtui.ui.key_bar import KeyBar
 from tbtui.ui.pane import RunPane
 from tbtui.ui.player import Player
 from tbtui.ui.progress import ProgressBar
@@ -56,7 +56,7 @@ class Monitor(Player):
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self.tab_bar, self.build_tabs(), self._progress, self._message)
-        yield from (VerdictBar(self.frame), self.player_bar, Footer())
+        yield from (VerdictBar(self.frame), self.player_bar, KeyBar())
 
     def on_mount(self) -> None:
         self._bars = list(self.screen.query_children(RunPane))
@@ -77,6 +77,7 @@ class Monitor(Player):
         self._ask_for_verdict()
         self.place_player()
         self._title.paused = self.playback.paused
+        self._title.ranks_wait = bool(self.helm and self.helm.is_live and self.playback.whole.end)
         silence = time.monotonic() - self._changed_at
         overdue = frame.state == "LIVE" and silence > frame.run.overdue_after
         self._title.silent_seconds = int(silence) * overdue

@@ -25,7 +25,7 @@ _STATES: dict[str, Span] = {
 
 
 class TitleBar(RunPane):
-    paused = False
+    paused = ranks_wait = False
     silent_seconds = 0
 
     def draw(self, canvas: Canvas) -> None:
@@ -51,9 +51,8 @@ class TitleBar(RunPane):
             label, style = " PAUSED ", palette.badge(palette.FAIR)
         elif self.silent_seconds:
             label, style = f" NO DATA FOR {self.silent_seconds} s ", palette.badge(palette.WARNING)
-        resting = [(" LOAD PAUSED ", palette.badge(palette.WARNING)), (" ", palette.TEXT)] * (
-            frame.run.paused and not frame.run.end
-        )
+        rest = " LOAD PAUSED " if frame.run.paused and not frame.run.end else " RANKS WAIT " * self.ranks_wait
+        resting = [(rest, palette.badge(palette.WARNING)), (" ", palette.TEXT)] * bool(rest)
         return [*resting, (label, style + Style(bold=True)), (f" {clock} ", palette.TEXT)]
 
 
@@ -83,11 +82,15 @@ class TabBar(RunPane):
         self._ends: dict[str, int] = {}
 
     def draw(self, canvas: Canvas) -> None:
-        # A narrow screen gives up the gaps first, and then the names of the other tabs.
+        # A narrow screen gives up the gaps first, then the names of the other tabs, and then their numbers.
         for gap, letters, briefly in ((" ", None, False), (" ", None, True), ("", None, True), ("", 0, True)):
             tabs, labels = [self._tab(tab, gap, letters) for tab in self._tabs], self._labels(briefly)
             if sum(map(length, tabs)) + length(labels) < canvas.width:
                 break
+        else:
+            tabs = [spans * (tab == self.current) for tab, spans in zip(self._tabs, tabs, strict=True)]
+            while labels and sum(map(length, tabs)) + length(labels) >= canvas.width:
+                labels.pop()
         canvas.put_right(canvas.width, 0, *labels)
         x = 0
         for tab, spans in zip(self._tabs, tabs, strict=True):
@@ -120,7 +123,7 @@ class TabBar(RunPane):
         elif checks := run.checks:
             checked = ("✓ data " if briefly else f"✓ {plural(checks, 'data check')} ", palette.GOOD)
         else:
-            checked = ("data unchecked ", palette.DIM)
+            checked = ("unchecked " if briefly else "data unchecked ", palette.DIM)
         return [*((f"{mark}  ", palette.WARNING) for mark in marks), checked]
 
 

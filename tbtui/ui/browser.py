@@ -68,7 +68,7 @@ class Browser(Shell):
         if isinstance(tab := self.tabs.in_sight, FilteredTab):
             tab.edit_filter()
             return
-        if len(self.tabs.trail) > 1 or not tab.walk_children(LinkPane, with_self=True):
+        if len(self.tabs.trail) > 1 or not (tab.id == "hosts" or tab.walk_children(LinkPane, with_self=True)):
             await self.action_open_tab("links")
         if not self._filter:
             self._filter = filter_input("link, host, suspect or size=1M; & joins")

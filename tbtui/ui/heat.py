@@ -73,7 +73,8 @@ def about_link(frame: Frame, side: Side, link: int, room: int, tail: str = "") -
     spans = [("▸ ", palette.ACCENT), (ends, palette.STRONG), ("  NIC " if side is frame.nic else "  ", palette.DIM)]
     spans += [side.label(link), (unit, palette.DIM)]
     hosts = " > ".join(dict.fromkeys(host_label(frame.run.hosts[end]) for end in (hop.src, hop.dst)))
-    for text in (f"{share:.0%} of peers" * math.isfinite(share), hosts, tail):
+    peers = "peers' speed" if side.is_latency[link] else "peers"
+    for text in (f"{share:.0%} of {peers}" * math.isfinite(share), hosts, tail):
         if text and length(spans) + len(text) + 2 <= room:
             spans.append((f"  {text}", palette.TEXT if text is hosts else palette.DIM))
     return spans

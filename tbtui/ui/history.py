@@ -72,13 +72,14 @@ class HistoryTab(ChartPane):
         self.redraw()
 
     def action_zoom(self, factor: float) -> None:
-        seconds = max((self._seconds or self.frame.run.t) * factor, _LEAST_WINDOW_SECONDS)
-        self._seconds, self._end = (seconds, self._end) if seconds < self.frame.run.t else (None, None)
+        whole = self.frame.run.t - self.frame.run.began
+        seconds = max((self._seconds or whole) * factor, _LEAST_WINDOW_SECONDS)
+        self._seconds, self._end = (seconds, self._end) if seconds < whole else (None, None)
         self.redraw()
 
     def action_pan(self, share: float) -> None:
         if self._seconds:
-            end = max((self._end or self.frame.run.t) + share * self._seconds, self._seconds)
+            end = max((self._end or self.frame.run.t) + share * self._seconds, self.frame.run.began + self._seconds)
             self._end = end if end < self.frame.run.t else None
             self.redraw()
 
@@ -124,7 +125,7 @@ class HistoryTab(ChartPane):
         # It moves on in steps, so that the picture stands still between them.
         step = self._seconds / 4
         latest = -(-frame.run.t // step) * step if frame.moving else frame.run.t
-        end = max(min(self._end or latest, latest), self._seconds)
+        end = max(min(self._end or latest, latest), frame.run.began + self._seconds)
         return end - self._seconds, end
 
     def _choose(self, frame: Frame, over: str | None) -> str:

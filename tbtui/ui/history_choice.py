@@ -43,6 +43,6 @@ def _ranks(frame: Frame) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
             speed, usual = (np.where(side.is_latency, 1 / values, values) for values in (side.avg, side.usual))
             share = speed / np.where(np.isnan(usual), np.fmax.reduce(speed, initial=0), usual)
-        ranks.append(np.where(side.failed, -1, share))
+        ranks.append(np.where(side.failed & ~side.no_path, -1, share))
     found: Floats = np.nan_to_num(np.fmin(*ranks), nan=1e9)
     return found

@@ -44,7 +44,7 @@ def signs(frame: Frame, lines: list[Line], over: str | None) -> list[Span]:
     found = [("···", "peers" if over else f"peers {', '.join(levels)}")] * bool(levels)
     if any(line.side.blamed[line.link] for line in lines):
         found += [("▲", "blamed")] if over else [("▲", "finding"), ("═", "dip")]
-    found += [("✗", "failed")] * any(line.side.failed[line.link] for line in lines)
+    found += [("✗", "failed")] * any(line.side.failed[line.link] and not line.side.no_path[line.link] for line in lines)
     if over:
         found.append(("●", "the link in hand"))
     elif len(frame.run.rounds) > 1:

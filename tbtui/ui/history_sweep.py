@@ -10,7 +10,7 @@ from tbtui.ui.catalogue import Catalogue
 from tbtui.ui.facets import Facet
 from tbtui.ui.frame import Frame
 from tbtui.ui.history_time import Line, place_of
-from tbtui.ui.plot import Plot
+from tbtui.ui.plot import AXIS_WIDTH, Plot
 
 _PLACES = {"ring", "round"}
 
@@ -40,7 +40,10 @@ def draw(canvas: Canvas, area: Region, frame: Frame, lines: list[Line], over: st
         for value, text in zip(facet.values, facet.texts, strict=True)
         if isinstance(value, int) and (value > 0 or over != "size")
     }
-    across = plot_axes.of_values(list(texts), texts.__getitem__, over == "size")
+    if over == "size":
+        across = plot_axes.of_sizes(list(texts), texts.__getitem__, area.width - AXIS_WIDTH)
+    else:
+        across = plot_axes.of_values(list(texts), texts.__getitem__)
     rates = [line.side.avg[links] for line, (_, links) in zip(lines, points, strict=True)]
     level = lines[-1].side.usual[points[-1][1]]
     top = np.fmax.reduce(np.concatenate([level, *rates]), initial=0)
@@ -54,7 +57,8 @@ def draw(canvas: Canvas, area: Region, frame: Frame, lines: list[Line], over: st
     plot.draw(canvas)
     for line, (xs, links) in zip(lines, points, strict=True):
         for x, link in zip(xs, links.tolist(), strict=True):
-            sign = "✗" if line.side.failed[link] else "▲" if line.side.blamed[link] else ""
+            has_failed = line.side.failed[link] and not line.side.no_path[link]
+            sign = "✗" if has_failed else "▲" if line.side.blamed[link] else ""
             sign = sign or "●" * (link == lines[-1].link)
             canvas.put(plot.cell_of(x), plot.top + plot.rows, (sign, line.style))
 

@@ -32,7 +32,7 @@ def stretches(run: Run, times: Floats) -> tuple[Floats, Floats]:
     """From when until when each point of a timeline holds."""
     spans = np.array([(span.start, span.end) for span in run.times.spans]).reshape(-1, 2)
     ends = np.maximum.accumulate(np.append(spans[:, 1], times[len(spans) :]))
-    lengths = np.diff(ends, prepend=spans[0, 0] if len(spans) else 0)
+    lengths = np.diff(ends, prepend=spans[0, 0] if len(spans) else run.began)
     if len(ticks := lengths[len(spans) :]):
         usual = np.median(ticks)
         ticks[ticks > _LONGEST_TICK * usual] = usual
@@ -63,8 +63,7 @@ class TimeChart:
         levels = [line.side.usual[line.link] for line in sound if line.link == lines[-1].link]
         top = np.fmax.reduce(np.concatenate([levels, *(self.curve(line.flow).mean for line in sound)]), initial=0)
         starts, ends = stretches(run, self.curve(lines[0].flow).times)
-        # A later phase begins where the one before it ended.
-        start, stop = window or (starts[0] if run.earlier and len(starts) else 0, run.t)
+        start, stop = window or (run.began, run.t)
         across = plot_axes.of_time(start, stop, area.width - AXIS_WIDTH, frame.moving and not window)
         plot = Plot(*area, across, plot_axes.from_zero(top, area.height))
         for level in levels:

@@ -3,20 +3,25 @@
 from bisect import bisect_right
 from collections import defaultdict
 from itertools import accumulate, islice
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.binding import Binding, BindingType
 
 from tbtui.record.events import Header
 from tbtui.report import verdict_words
 from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas
+from tbtui.ui.canvas import Canvas, shorten
 from tbtui.ui.frame import Frame
+from tbtui.ui.hosts_filter import passing_hosts
 from tbtui.ui.hosts_gauges import Gauges
 from tbtui.ui.hosts_lines import Blame, HostLines
 from tbtui.ui.pane import RunPane, ScrollingPane
+from tbtui.ui.selection import Selection
 from tbtui.units import format_clock, plural
 from tbtui.verdict.findings import Verdict
+
+if TYPE_CHECKING:
+    from tbtui.ui.browser import Browser
 
 
 class Hosts:
@@ -26,6 +31,8 @@ class Hosts:
         self.header, self.width = header, width
         self.blocks: list[HostLines] = []
         self.starts = [0]
+        # The numbers of those that pass the filter. The others take no lines.
+        self.shown: list[int] = []
         self._gauges = Gauges(header)
         self._numbers: dict[str | None, int] = {}
         self._of_host: dict[str, list[int]] = defaultdict(list)
@@ -35,7 +42,7 @@ class Hosts:
         self._verdict: Verdict | None = None
         self._blame: dict[int, Blame] = {}
 
-    def follow(self, frame: Frame) -> None:
+    def follow(self, frame: Frame, wanted: set[str] | None) -> None:
         changed, before = self._gauges.follow(frame.run), self._blame
         if frame.verdict is not self._verdict:
             self._verdict, self._blame = frame.verdict, self._place_suspects(frame)
@@ -45,7 +52,11 @@ class Hosts:
             blamed = {number for number in (*before, *self._blame) if before.get(number) != self._blame.get(number)}
             for number in blamed | {self._numbers[name] for name in changed if name in self._numbers}:
                 self.blocks[number] = self._block(number)
-        self.starts = [0, *accumulate(len(block.lines) for block in self.blocks)]
+        self.shown = [n for n, rank in enumerate(self.header.ranks) if wanted is None or rank.host in wanted]
+        heights = [0] * len(self.blocks)
+        for number in self.shown:
+            heights[number] = len(self.blocks[number].lines)
+        self.starts = [0, *accumulate(heights)]
 
     def host_at(self, line: int) -> int:
         return min(bisect_right(self.starts, line), len(self.blocks)) - 1
@@ -72,6 +83,10 @@ class HostsTab(RunPane, ScrollingPane, can_focus=True):
     _hosts: Hosts | None = None
     _visited = -1
 
+    @property
+    def _selection(self) -> Selection:
+        return cast("Browser", self.app).selection
+
     def focus_first(self) -> None:
         self.screen.set_focus(self)
 
@@ -82,7 +97,7 @@ class HostsTab(RunPane, ScrollingPane, can_focus=True):
     def action_next_troubled(self) -> None:
         if not (hosts := self._hosts):
             return
-        if troubled := [number for number, block in enumerate(hosts.blocks) if block.troubled]:
+        if troubled := [number for number in hosts.shown if hosts.blocks[number].troubled]:
             # The last hosts cannot be scrolled to the top, so the top does not tell which was visited.
             after = self._visited if self._visited >= 0 else hosts.host_at(self.top)
             self._visited = next((number for number in troubled if number > after), troubled[0])
@@ -92,10 +107,10 @@ class HostsTab(RunPane, ScrollingPane, can_focus=True):
     def draw(self, canvas: Canvas) -> None:
         hosts, rows = self._follow(canvas.width - 4), max(canvas.height - 2, 0)
         # The last line is the gap to a next host.
-        total = hosts.starts[-1] - 1
+        total = max(hosts.starts[-1] - 1, 0)
         self.keep_in_range(total, rows)
         first = hosts.host_at(self.top)
-        lines = (line for block in islice(hosts.blocks, first, None) for line in block.lines)
+        lines = (line for number in hosts.shown if number >= first for line in hosts.blocks[number].lines)
         skipped = self.top - hosts.starts[first]
         for y, line in enumerate(islice(lines, skipped, skipped + rows), 1):
             canvas.put(2, y, *line())
@@ -113,7 +128,7 @@ class HostsTab(RunPane, ScrollingPane, can_focus=True):
         # Lines that come and go above the screen must not move what is on it.
         anchor = hosts.host_at(self.top) if hosts.blocks and self.top > 0 else 0
         offset = self.top - hosts.starts[anchor]
-        hosts.follow(self.frame)
+        hosts.follow(self.frame, passing_hosts(self.frame, self._selection))
         self.top = hosts.starts[anchor] + offset
         return hosts
 
@@ -122,5 +137,10 @@ class HostsTab(RunPane, ScrollingPane, can_focus=True):
         troubled = {rank.host for rank, block in zip(hosts.header.ranks, hosts.blocks, strict=True) if block.troubled}
         status = (f" ▲ {len(troubled):,} of {count} ", palette.WARNING) if troubled else (f" {count} ", palette.DIM)
         canvas.put_right(canvas.width - 2, 0, status)
+        if query := self._selection.query.strip():
+            passing = len({hosts.header.ranks[number].host for number in hosts.shown})
+            note = f" /{shorten(query, canvas.width // 3)}: {passing:,} of {count} "
+            canvas.put(2, canvas.height - 1, (note, palette.ACCENT))
+            canvas.put(2, 1, ("No host matches. Esc clears the filter." * (not passing), palette.DIM))
         read = f" read at {format_clock(readings[-1].t)} " if readings else " no telemetry "
         canvas.put_right(canvas.width - 2, canvas.height - 1, (read, palette.DIM))

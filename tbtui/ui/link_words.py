@@ -3,6 +3,7 @@
 import math
 
 from tbtui.record.links import Flow
+from tbtui.report import words
 from tbtui.ui.frame import Frame, Side, figure
 
 
@@ -24,4 +25,4 @@ def as_text(frame: Frame, link: int) -> str:
         text = side.label(link)[0] if side.failed[link] else f"{figures} {side.unit(link)}"
         text += f", expected {figure(side.expected[link])}" * (not math.isnan(side.expected[link]))
         parts.append(f"{flow.transfer.executor} {text}" + ", blamed on a suspect" * bool(side.blamed[link]))
-    return "  ".join(parts + ["SYNTHETIC"] * run.header.synthetic)
+    return "  ".join(parts + ["SYNTHETIC"] * run.header.synthetic + ["FOLDED"] * bool(words.folding(run.header)))

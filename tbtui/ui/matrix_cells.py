@@ -15,6 +15,11 @@ _CURSOR = palette.badge(palette.STRONG)
 _WORDS = {FAILED: "FAILED", NO_PATH: "NO PATH", UNMEASURED: "N/A"}
 
 
+def spelt_out(width: int) -> list[int]:
+    """The shades whose word fits a cell, with a gap to the next."""
+    return [shade for shade, word in _WORDS.items() if len(word) < width]
+
+
 def draw_cells(canvas: Canvas, zoom: Zoom, cells: Cells, values: Floats, plain: bool) -> None:
     left, top = zoom.corner
     shades, blamed = cells.shades.tolist(), cells.blamed.tolist()
@@ -71,8 +76,8 @@ def _margin(shade: int, width: int, plain: bool) -> Span:
 
 def _figure(shade: int, blamed: bool, value: float, width: int, plain: bool) -> Span:
     if shade == NOTHING or shade in _WORDS:
-        word = _WORDS.get(shade, "")
-        return (word if len(word) <= width else heat.STATES[shade][0]).center(width), heat.STATES[shade][2]
+        glyph, _, style = heat.STATES[shade]
+        return (_WORDS[shade] if shade in spelt_out(width) else glyph).center(width), style
     text = figure(value) if width >= FIGURE_WIDTH else _rounded(value, width - 2)
     air = heat.SHADING[shade] if plain and shade >= 0 else " "
     style = palette.ACCENT if shade == NO_PEERS else palette.TEXT if plain else palette.HEAT[shade]

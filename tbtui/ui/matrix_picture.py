@@ -4,13 +4,13 @@ import numpy as np
 
 from tbtui.record.links import Slots
 from tbtui.report.heat_layers import Layer
-from tbtui.report.heat_map import NO_PEERS, Cells, Flags, absolute_scale
+from tbtui.report.heat_map import Cells, Flags, absolute_scale
 from tbtui.report.heat_scale import Scale
 from tbtui.ui import heat, matrix_labels, palette
 from tbtui.ui.calm import Calm
 from tbtui.ui.canvas import Canvas, Span, length, shorten
 from tbtui.ui.frame import Frame
-from tbtui.ui.matrix_cells import draw_cells, draw_cursor
+from tbtui.ui.matrix_cells import draw_cells, draw_cursor, spelt_out
 from tbtui.ui.matrix_layers import side_of
 from tbtui.ui.matrix_view import View
 from tbtui.units import plural
@@ -58,8 +58,9 @@ class Picture:
         matrix_labels.draw_columns(canvas, zoom, view.columns, column, frame.suspect_devices)
         canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
         canvas.scrollbar(zoom.corner[1], zoom.lines, view.rows.start, zoom.axis.count * zoom.halves // 2)
-        # Cells with figures spell their states out.
-        glyphs = cells._replace(shades=cells.shades[cells.shades == NO_PEERS]) if zoom.has_figures else cells
+        # Cells with figures spell their states out, where there is room.
+        unspelt = cells.shades[~np.isin(cells.shades, spelt_out(zoom.width))]
+        glyphs = cells._replace(shades=unspelt) if zoom.has_figures else cells
         heat.draw_legend(canvas, self.scale, glyphs, plain, note)
         return cells
 

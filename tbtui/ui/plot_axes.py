@@ -12,7 +12,7 @@ from tbtui.units import format_clock
 
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200)
 _LEAST_SECONDS = 4
-_CELLS_A_CLOCK = 12
+_CELLS_A_CLOCK, _CELLS_A_SIZE = 12, 7
 _HEADROOM = 1.02
 
 
@@ -49,6 +49,12 @@ def of_time(start: float, stop: float, cells: int, grows: bool) -> Axis:
     return Axis(start, stop, {mark: format_clock(mark) for mark in marks})
 
 
-def of_values(values: list[int], show: Callable[[int], str], is_log: bool) -> Axis:
+def of_values(values: list[int], show: Callable[[int], str]) -> Axis:
     """Those that were measured are its labels, as far as they fit."""
-    return Axis(min(values), max(max(values), min(values) + 1), {one: show(one) for one in sorted(values)}, is_log)
+    return Axis(min(values), max(max(values), min(values) + 1), {one: show(one) for one in sorted(values)})
+
+
+def of_sizes(sizes: list[int], show: Callable[[int], str], cells: int) -> Axis:
+    """Logarithmic. Its labels are evenly spaced, as far as the sizes are."""
+    stride = math.ceil(len(sizes) / max(cells // _CELLS_A_SIZE, 1))
+    return of_values(sizes, show)._replace(labels={size: show(size) for size in sorted(sizes)[::stride]}, is_log=True)

@@ -4,12 +4,12 @@ from functools import partial
 from pathlib import Path
 
 from textual.app import ComposeResult
-from textual.widgets import Footer
 
 from tbtui.rules.analysis import RuleChoice
 from tbtui.rules.sources import read_results
 from tbtui.ui import palette
 from tbtui.ui.canvas import Canvas
+from tbtui.ui.key_bar import KeyBar
 from tbtui.ui.pane import Pane
 from tbtui.ui.shell import Shell
 from tbtui.ui.summary import Data, SummaryTab, file_version
@@ -32,7 +32,7 @@ class ResultsViewer(Shell):
         self._tab = SummaryTab(lambda: Data(file_version(path), partial(read_results, [path])), choice)
 
     def compose(self) -> ComposeResult:
-        yield from (FileTitle(self._path), self._tab, Footer())
+        yield from (FileTitle(self._path), self._tab, KeyBar())
 
     def on_mount(self) -> None:
         self._tab.focus_first()

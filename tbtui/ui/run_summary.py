@@ -3,7 +3,7 @@
 from functools import partial
 from typing import cast
 
-from tbtui.rules.analysis import choose_rules
+from tbtui.rules.analysis import RuleChoice, choose_rules
 from tbtui.rules.from_run import results_of
 from tbtui.ui.app import Monitor, marks
 from tbtui.ui.frame import Frame
@@ -15,3 +15,8 @@ class RunSummaryTab(SummaryTab):
         app = cast(Monitor, self.app)
         rules = app.rules or choose_rules(None, None, for_run=True)
         super().__init__(lambda: Data(marks(app.frame), partial(results_of, app.frame.run)), rules)
+
+    def pick(self, choice: RuleChoice) -> None:
+        """For exports, and for the next phase's tab, too."""
+        super().pick(choice)
+        cast(Monitor, self.app).rules = choice

@@ -50,7 +50,7 @@ class Selection:
         links = np.arange(total)
         if query := "&".join(part for part in parts if not _SUSPECT.fullmatch(part)):
             start = self._matched[2] if self._matched[:2] == (query, catalogue) else 0
-            added = start + _matching(catalogue.search_texts(frame.run)[start:], query)
+            added = start + matching(catalogue.search_texts(frame.run)[start:], query)
             links = self._matches = np.append(self._matches, added) if start else added
             self._matched = query, catalogue, total
         for negates, name in (found.groups() for found in map(_SUSPECT.fullmatch, parts) if found):
@@ -71,7 +71,7 @@ def of_suspect(frame: Frame, name: str | None = None) -> NDArray[np.bool_]:
     return frame.direct.is_among(slots) | frame.nic.is_among(slots)
 
 
-def _matching(texts: list[str], query: str) -> Slots:
+def matching(texts: list[str], query: str) -> Slots:
     """The texts in which each part of the query is found. A & parts them."""
     found = list(range(len(texts)))
     for part in re.sub(r"\s*>\s*", ">", query).split("&"):

@@ -47,6 +47,9 @@ class Shell(App[Status | UsageError]):
     def get_line_filters(self) -> Sequence[LineFilter]:
         return filters_for(self.look, self.theme)
 
+    def get_key_display(self, binding: Binding) -> str:
+        return "enter" if self.look.ascii and binding.key == "enter" else super().get_key_display(binding)
+
     def action_switch_theme(self) -> None:
         if self.look.colours > 16:
             self.theme = choose_theme("light" if self.theme == "dark" else "dark")

@@ -12,11 +12,12 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.message import Message
 from textual.screen import ModalScreen
-from textual.widgets import ContentSwitcher, Footer, Input, Static
+from textual.widgets import ContentSwitcher, Input, Static
 
 from tbtui.plan.steering import Answer, Wish
 from tbtui.report.plain import printable
 from tbtui.ui import palette
+from tbtui.ui.key_bar import KeyBar
 from tbtui.ui.picker.choosing import EntryList, preset_entries
 from tbtui.ui.picker.form import Form
 from tbtui.ui.steer_draft import SteerDraft, can_follow
@@ -47,7 +48,7 @@ class SteerDialog(ModalScreen[None]):
 
     def compose(self) -> ComposeResult:
         yield Container(self._pages, self._status, id="steering")
-        yield Footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._open_form()

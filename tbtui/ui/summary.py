@@ -99,6 +99,9 @@ class SummaryTab(FilteredTab):
             table.rules_name = bundled.get(path, str(path)) if path else "none: every benchmark"
         table.redraw()
 
+    def pick(self, choice: RuleChoice) -> None:
+        self._choice = choice
+
     def action_rerun(self) -> None:
         self._files_version = self._read = None
         self.poll()
@@ -131,7 +134,7 @@ class SummaryTab(FilteredTab):
         try:
             if path in rulefile.bundled().values():
                 path = _copy_here(path)
-                self._choice = self._choice._replace(rules=path)
+                self.pick(self._choice._replace(rules=path))
             command, failure = [*shlex.split(editor), str(path.absolute())], None
             with self.app.suspend():
                 # Textual does not come back from a suspension that an exception ends.
@@ -148,7 +151,7 @@ class SummaryTab(FilteredTab):
         if not name:
             return
         try:
-            self._choice = self._choice._replace(rules=rulefile.find(os.path.expanduser(name)))  # noqa: PTH111
+            self.pick(self._choice._replace(rules=rulefile.find(os.path.expanduser(name))))  # noqa: PTH111
         except UsageError as error:
             self._complain(str(error))
         else:

@@ -28,22 +28,24 @@ from tbtui.verdict.wiring import as_designed, gaps
 class Judge:
     """Of one run. It keeps what it has worked out of the plan, so that it is quick to ask again as the run goes."""
 
-    def __init__(self, switches: Mapping[str, str] | None = None, baseline: Run | None = None) -> None:
+    def __init__(self, switches: Mapping[str, str] | None = None, baseline: Run | None = None, *others: Run) -> None:
+        """Of several baselines, each phase is compared with the one that is most like it."""
         self._switches = switches
-        self._baseline = baseline
+        self._baselines = [baseline, *others] if baseline else []
         self._case: _Case | None = None
         self._phase = 0
 
     def fresh(self) -> "Judge":
         """With the same terms, for another thread."""
-        return Judge(self._switches, self._baseline)
+        return Judge(self._switches, *self._baselines)
 
     def verdict(self, run: Run) -> Verdict:
         if self._phase != len(run.earlier):
             self._case, self._phase = None, len(run.earlier)
         # A replay that starts again has fewer rounds than before.
         if self._case is None or len(self._case.fabric.flows) > len(run.index.flows):
-            self._case = _Case(run, self._switches, self._baseline)
+            baseline = max(self._baselines, key=lambda other: _likeness(run, other), default=None)
+            self._case = _Case(run, self._switches, baseline)
         elif len(self._case.fabric.flows) < len(run.index.flows):
             self._case.follow(run)
         return self._case.verdict(run)
@@ -112,3 +114,11 @@ class _Case:
         comparison = baseline.comparison(fabric, slots) if baseline else None
         verdict = Verdict(suspects, doubts, covered, by_slot, blamed, run.end is None, comparison)
         return review.added_to(verdict) if review else verdict
+
+
+def _likeness(run: Run, other: Run) -> list[bool]:
+    own, others = (
+        (header.preset, header.size, {rank.host for rank in header.ranks}, header.imported and header.imported.repeat)
+        for header in (run.header, other.header)
+    )
+    return [one == another for one, another in zip(own, others, strict=True)]

@@ -107,11 +107,17 @@ class _Rank:
             while unfinished:
                 weight, wrong, unfinished, has_order = world.largest(*self._visit(venue, round_), mail.has_order)
                 any_wrong |= wrong
+                if _ENDINGS[weight] == "done":
+                    return self._finish("mismatch" if any_wrong else "done")
                 if ending := _ENDINGS[weight] or (self._serve_orders() if has_order else None):
                     return "mismatch" if any_wrong else ending
                 if self._plan is not plan:
                     return None
-        return "mismatch" if any_wrong else "done"
+        return self._finish("mismatch" if any_wrong else "done")
+
+    def _finish(self, ending: Ending) -> Ending | None:
+        """A phase that was steered to keeps the ranks for another, until the run's end."""
+        return self._serve_orders(finished=ending) if self._found.job.phase else ending
 
     def _visit(self, venue: Venue, round_: Round) -> tuple[int, bool, bool]:
         """The weight of its ending, whether data was wrong, and whether it was halted."""
@@ -123,10 +129,12 @@ class _Rank:
         self._world.wait(self._mail.is_delivered)
         return _ENDINGS.index(ending), visit.found_wrong_data, visit.is_halted
 
-    def _serve_orders(self) -> Ending | None:
+    def _serve_orders(self, finished: Ending | None = None) -> Ending | None:
         """The load has stopped, with its data checked. Returns when it is to go on, or with how the run ends."""
         self._read_sensors()
         ends_at, paused = self._ends_at or self._pace.t + SCREEN_SECONDS, False
+        if finished:
+            self._tell(End(self._pace.t, finished, goes_on=self._pace.t < ends_at))
         while not isinstance(order := self._world.announce(lambda: self._await_order(ends_at)), str):
             self._mail.orders_served += 1
             if not isinstance(order, Job):
@@ -135,7 +143,7 @@ class _Rank:
                 self._tell(Refusal(str(refusal), goes_on=True))
             else:
                 return None
-            if not paused:
+            if not (paused or finished):
                 self._tell(Pause(self._pace.t, resumes=True))
                 return None
         return order

@@ -29,9 +29,11 @@ def draw(standing: Standing) -> Html:
     chosen = dict.fromkeys(order[:_WORST].tolist(), "")
     chosen.setdefault(int(order[len(order) // 2]), ", the median link")
     lines = [(_name(standing, at) + note, run.timeline(standing.flow(at))) for at, note in chosen.items()]
-    plots = [_plot(f"The slowest links ({'µs' if is_latency else 'GB/s'})", lines, run.t)]
+    plots = [_plot(f"The slowest links ({'µs' if is_latency else 'GB/s'})", lines, run.began, run.t)]
     if not run.mismatches:
-        plots.append(_plot("Aggregate, CPU timed (GB/s)", [("the round that ran", run.aggregate_timeline())], run.t))
+        plots.append(
+            _plot("Aggregate, CPU timed (GB/s)", [("the round that ran", run.aggregate_timeline())], run.began, run.t)
+        )
     note = "Each point is a mean. The older part of a long run is in longer spans, and a line bridges other rounds."
     return join([tag("p", note, kind="note"), *plots])
 
@@ -41,15 +43,15 @@ def _name(standing: Standing, at: int) -> str:
     return f"{link.name}, {flow.transfer.executor}, round {flow.round + 1:,}: {standing.figure(at)}"
 
 
-def _plot(title: str, lines: list[tuple[str, Curve]], end: float) -> Html:
+def _plot(title: str, lines: list[tuple[str, Curve]], start: float, end: float) -> Html:
     most = max(np.fmax.reduce(curve.mean, initial=0) for _, curve in lines)
-    if not (most > 0 and end > 0):
+    if not (most > 0 and end > start):
         return Html()
     top = Scale.up_to(float(most), False).top or 1
-    parts = list(_axes(top, end))
+    parts = list(_axes(top, start, end))
     for number, (name, curve) in enumerate(lines):
         known = ~np.isnan(curve.mean)
-        xs, ys = curve.times[known] / end * _WIDTH, (1 - curve.mean[known] / top) * _HEIGHT
+        xs, ys = (curve.times[known] - start) / (end - start) * _WIDTH, (1 - curve.mean[known] / top) * _HEIGHT
         points = [f"{x:.1f},{y:.1f}" for x, y in zip(xs, ys, strict=True)]
         y = _HEIGHT + _BOTTOM + (number + 0.5) * _KEY_LINE
         # The first point twice, so that a lone one is a dot.
@@ -60,14 +62,15 @@ def _plot(title: str, lines: list[tuple[str, Curve]], end: float) -> Html:
     return tag("figure", tag("figcaption", title), picture(_LEFT + _WIDTH + 30, height, title, content))
 
 
-def _axes(top: float, end: float) -> Iterator[Html]:
+def _axes(top: float, start: float, end: float) -> Iterator[Html]:
     for level in range(_LEVELS + 1):
         y = (1 - level / _LEVELS) * _HEIGHT
         yield tag("path", d=f"M0 {y:g}h{_WIDTH}", kind="grid")
         yield tag("text", f"{top * level / _LEVELS:,g}", x=-6, y=y + 4, kind="end dim")
-    is_short = end < 2
-    step = end / 4 if is_short else next((s for s in _CLOCK_STEPS if s * _MOST_TICKS >= end), end / _MOST_TICKS)
-    for t in np.arange(0, end * 1.0001, step).tolist():
-        x = t / end * _WIDTH
+    length = end - start
+    is_short, least = length < 2, length / _MOST_TICKS
+    step = length / 4 if is_short else next((s for s in _CLOCK_STEPS if s >= least), least)
+    for t in np.arange(start if is_short else np.ceil(start / step) * step, end + length / 10_000, step).tolist():
+        x = (t - start) / length * _WIDTH
         yield tag("path", d=f"M{x:.1f} {_HEIGHT}v4", kind="grid")
-        yield tag("text", f"{t:.3g} s" if is_short else format_clock(t), x=x, y=_HEIGHT + 17, kind="middle dim")
+        yield tag("text", f"{round(t, 3):g} s" if is_short else format_clock(t), x=x, y=_HEIGHT + 17, kind="middle dim")

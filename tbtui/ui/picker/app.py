@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.message import Message
-from textual.widgets import ContentSwitcher, Footer, Input
+from textual.widgets import ContentSwitcher, Input
 
 from tbtui import __version__
 from tbtui.errors import Status
@@ -16,6 +16,7 @@ from tbtui.record.recent import Recent
 from tbtui.ui import palette
 from tbtui.ui.canvas import Canvas, shorten
 from tbtui.ui.filtering import FilteredTab
+from tbtui.ui.key_bar import KeyBar
 from tbtui.ui.pane import Pane
 from tbtui.ui.picker.choosing import EntryList, preset_entries, run_entries
 from tbtui.ui.picker.draft import Draft, Field
@@ -70,7 +71,7 @@ class Picker(Shell):
             yield Container(self._filtered, self._runs, id="choosing")
             editing = Container(Container(self._form, self._form.input, id="form"), self._plan, id="editing")
             yield Container(editing, self._command, id="drafting")
-        yield Footer()
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._filtered.focus_first()

@@ -45,6 +45,7 @@ def run_entries(runs: list[Recent]) -> list[Entry]:
     def entry(run: Recent) -> Entry:
         how = run.end.how if run.end else None
         ending = _ENDINGS.get(how) or (f"{how} {format_clock(run.end.t if run.end else 0)}", palette.DIM)
+        ending = ("gzipped", palette.DIM) if run.is_gzipped else ending
         command = shlex.join(run.header.command[2:]) or run.header.preset
         return Entry(str(run.path), run.header.started[:16].replace("T", " "), command, ending)
 
