@@ -65,3 +65,8 @@ def _count(entry: str) -> int:
     """Without expanding it, which takes minutes for a mistyped range."""
     spans = (re.findall(r"(\d+)(?:-(\d+))?", ranges) for ranges in re.findall(r"\[(.*?)\]", entry))
     return math.prod(sum(abs(int(last or first) - int(first)) + 1 for first, last in span) for span in spans)
+
+
+def is_stand_in(host: str) -> bool:
+    """Whether it is only the rank or the task of a host that its log does not name."""
+    return bool(re.fullmatch(r"(?:R|task )[0-9]+", host))

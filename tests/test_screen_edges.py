@@ -27,11 +27,12 @@ def test_the_footer_has_whole_keys_and_always_quit_and_help(monkeypatch):
             await pilot.resize_terminal(50, 24)
             for _ in range(2):
                 await settle(pilot)
-            keys = list(app.query("FooterKey"))
-            assert {"enter", "q", "?"} <= {key.key_display for key in keys}
-            assert max(key.region.right for key in keys) <= 51
+            keys = app.query_one("KeyBar").render_line(0).text
+            assert keys.startswith(" enter detail ")
+            assert keys.rstrip().endswith(" q quit  ? help")
             await pilot.resize_terminal(120, 50)
-            await pilot.press("?")
+            await pilot.click("KeyBar", (app.query_one("KeyBar").render_line(0).text.index("help"), 0))
+            await settle(pilot)
             assert re.search(r">enter.*\n?.*open&#160;the&#160;link", picture_of(app))
 
     asyncio.run(drive())

@@ -42,16 +42,25 @@ def tbtui(ctx: click.Context, /, replay: Path | None, headless: bool, **flags: A
         if replay or headless or any(flags.values()):
             raise UsageError("--replay stands alone, and a command's flags go after it: tbtui run podring --headless.")
         return None
+    from tbtui.cli.console import has_terminal
+
+    is_plain = has_terminal() and not (headless or any(value is not None for value in flags.values()))
     if not replay:
-        from tbtui.cli.console import has_terminal
         from tbtui.protocol import launched_as
 
-        if has_terminal() and not (headless or any(flags.values()) or launched_as()):
+        if is_plain and not launched_as():
             from tbtui.cli.pick import pick
 
             return pick()
         click.echo(ctx.get_help())
         return Status.DONE
+    from tbtui.record.opening import is_record
+
+    if is_plain and is_record(replay):
+        from tbtui.cli.play import play
+        from tbtui.cli.terms import Terms
+
+        return play(replay, Terms())
     from tbtui.cli.replay import replay_subject
     from tbtui.cli.subject import subject_of
 

@@ -3,7 +3,6 @@
 from tbtui.cli.console import has_terminal, show, tell, tell_notices
 from tbtui.cli.subject import Subject
 from tbtui.errors import Status
-from tbtui.report.verdict_files import Judged, headline
 
 
 def replay_subject(subject: Subject, headless: bool) -> Status:
@@ -12,7 +11,7 @@ def replay_subject(subject: Subject, headless: bool) -> Status:
         tell_notices(subject.notices)
         return Status.DONE
 
-    from tbtui.record.playback import Playback
+    from tbtui.cli.play import play
     from tbtui.ui.app import Monitor
     from tbtui.ui.results_app import ResultsViewer
     from tbtui.ui.svg import Still
@@ -26,11 +25,4 @@ def replay_subject(subject: Subject, headless: bool) -> Status:
         status = show_on_terminal(Monitor(Still(subject.shown), rules, subject.terms.judge()))
         tell(subject.headline[0])
         return status
-    playback = Playback(subject.path)
-    # Who gives rules or a baseline wants their answer for the whole run.
-    if playback.whole.end and not (subject.wants_rules or subject.terms.has_baseline):
-        playback.play()
-    judge = subject.terms.judge()
-    status = show_on_terminal(Monitor(playback, rules, judge))
-    tell(headline([Judged(run, subject.terms.judge().verdict(run)) for run in playback.whole.phases]))
-    return status
+    return play(subject.path, subject.terms, rules)

@@ -5,7 +5,6 @@ from pathlib import Path
 from tbtui.errors import UsageError
 from tbtui.record.reader import is_record, load
 from tbtui.record.run import Run
-from tbtui.rules.sources import logged_runs
 from tbtui.verdict import switches
 from tbtui.verdict.judge import Judge
 
@@ -23,7 +22,14 @@ class Terms:
 
 
 def holds_runs(path: Path) -> bool:
-    return is_record(path) or bool(logged_runs(path))
+    return is_record(path) or bool(_logged_runs(path))
+
+
+def _logged_runs(path: Path) -> list[Run]:
+    # The importers are slow to import, and most runs have no baseline.
+    from tbtui.rules.sources import logged_runs
+
+    return logged_runs(path)
 
 
 def _runs_of(path: Path) -> list[Run]:
@@ -31,7 +37,7 @@ def _runs_of(path: Path) -> list[Run]:
         raise UsageError(
             f"The baseline {path} is no run. Give --baseline a record of tbtui, or a log of TransferBench."
         )
-    runs = [run for run in logged_runs(path) or load(path).phases if _has_bandwidth(run)]
+    runs = [run for run in _logged_runs(path) or load(path).phases if _has_bandwidth(run)]
     if not runs:
         raise UsageError(f"The baseline {path} has no measured bandwidth. Give --baseline another run.")
     return runs

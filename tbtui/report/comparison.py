@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tbtui.record.logs import is_stand_in
+from tbtui.hostlist import is_stand_in
 from tbtui.record.run import Run
 from tbtui.report import figures
 from tbtui.report.markup import Table

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator
 
+from tbtui.hostlist import is_stand_in
 from tbtui.plan.options import OPTIONS
 from tbtui.plan.steering import Wish
 from tbtui.record.events import Header
-from tbtui.record.logs import is_stand_in
 from tbtui.record.run import Run
 from tbtui.verdict.findings import Suspect
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from tbtui.hostlist import is_stand_in
 from tbtui.record.events import Transfer
-from tbtui.record.logs import is_stand_in
 from tbtui.record.run import Run
 from tbtui.units import format_clock, plural
 from tbtui.verdict.findings import Problem, Suspect, Verdict

@@ -11,7 +11,8 @@ from typing import Any
 import msgspec
 
 from tbtui.errors import UsageError
-from tbtui.record.logs import is_stand_in, read_log
+from tbtui.hostlist import is_stand_in
+from tbtui.record.logs import read_log
 from tbtui.record.reader import first_line, is_record, load, open_record
 from tbtui.record.run import Run
 from tbtui.rules.from_run import add_run

@@ -66,11 +66,11 @@ class Monitor(Player):
         self._bars = list(self.screen.query_children(RunPane))
         self.tabs.in_sight.focus_first()
         self.place_bars()
-        self.call_after_refresh(self._go_on)
-
-    def _go_on(self) -> None:
-        """With all that the first frame can do without."""
-        self._ask_for_verdict()
+        # On a terminal the verdict would hold up the first frame.
+        if self.is_headless:
+            self._ask_for_verdict()
+        else:
+            self.set_timer(_PAINT_SECONDS / 2, self._ask_for_verdict)
         self.set_interval(_PAINT_SECONDS, self._paint)
 
     def _paint(self) -> None:

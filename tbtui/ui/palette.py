@@ -50,8 +50,6 @@ def _theme(name: str) -> Theme:
         surface=own(SURFACE),
         panel=own(SURFACE),
         variables={
-            "footer-key-foreground": own(_ACCENT),
-            "footer-description-foreground": own(_DIM),
             "block-cursor-foreground": own(BACKGROUND),
             "field": own(FIELD),
         },
@@ -66,6 +64,7 @@ DIM = Style(color=_DIM)
 FAINT = ink("#2b3048", "#d9dce8", "bright_black")
 BORDER = ink("#444b6e", "#9aa1bd", "bright_black")
 ACCENT = Style(color=_ACCENT)
+KEY = Style(color=_ACCENT, bold=True)
 CURSOR = Style(bgcolor=colour("#262c45", "#dde4f8", "default"))
 
 # Sound and faulty differ in lightness and along blue to yellow, which people who confuse red and green can see.

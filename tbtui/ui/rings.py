@@ -59,10 +59,11 @@ class RingsTab(Vertical):
     def __init__(self, frame: Frame, id: str) -> None:
         super().__init__(id=id)
         self._overview = RingOverview(frame)
-        self._overview.display = False
         self._diagrams = RingDiagrams(frame, self._link_in_table, self._redraw)
         self._table = HopTable(frame, self._diagrams.redraw)
         self._graph = AggregateGraph(frame)
+        # Until the height is shared out.
+        self._overview.display = self._table.display = self._graph.display = False
         # The position of the ring that was opened from the overview.
         self._opened: int | None = None
         self._arranged_for: object = None

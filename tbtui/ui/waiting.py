@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable
 
 from textual.app import ComposeResult
-from textual.widgets import Footer
 from textual.worker import get_current_worker
 
 from tbtui.errors import Status, UsageError
 from tbtui.ui import palette
 from tbtui.ui.canvas import Canvas
+from tbtui.ui.key_bar import KeyBar
 from tbtui.ui.pane import Pane
 from tbtui.ui.shell import Shell
 from tbtui.units import format_clock
@@ -44,7 +44,7 @@ class WaitingRoom(Shell):
         self._is_ready = is_ready
 
     def compose(self) -> ComposeResult:
-        yield from (self._pane, Footer())
+        yield from (self._pane, KeyBar())
 
     def on_mount(self) -> None:
         self.set_interval(_PAINT_SECONDS, self._pane.redraw)

@@ -46,11 +46,6 @@ def read_log(path: Path) -> list[Run]:
     return []
 
 
-def is_stand_in(host: str) -> bool:
-    """Whether it is only the rank or the task of a host that its log does not name."""
-    return bool(re.fullmatch(r"(?:R|task )[0-9]+", host))
-
-
 def _is_too_large(path: Path) -> bool:
     with open_record(path) as file:
         return file.seek(0, os.SEEK_END) > LARGEST_LOG_BYTES
