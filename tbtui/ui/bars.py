@@ -22,6 +22,8 @@ _STATES: dict[str, Span] = {
     "MISMATCH": ("✗ WRONG DATA", palette.BAD),
     "BROKEN": ("✗ BROKE OFF", palette.BAD),
 }
+# The gap between tabs, the letters of their names, and whether the labels are brief.
+_TAB_FORMS = ((" ", None, False), (" ", None, True), ("", None, True), ("", 4, True), ("", 0, True))
 
 
 class TitleBar(RunPane):
@@ -37,7 +39,7 @@ class TitleBar(RunPane):
         load = _load(self.frame)
         hardware = shorten(self.frame.catalogue.hardware, max(room - x - len(load) - 3, 1))
         canvas.put(x, 0, (shorten(f" {hardware}  {load}", max(room - x, 0)), palette.TEXT))
-        canvas.put_right(canvas.width, 0, *state)
+        canvas.put_right(canvas.width, 0, (" ", palette.TEXT), *state)
 
     def _state(self) -> list[Span]:
         frame = self.frame
@@ -83,7 +85,7 @@ class TabBar(RunPane):
 
     def draw(self, canvas: Canvas) -> None:
         # A narrow screen gives up the gaps first, then the names of the other tabs, and then their numbers.
-        for gap, letters, briefly in ((" ", None, False), (" ", None, True), ("", None, True), ("", 0, True)):
+        for gap, letters, briefly in _TAB_FORMS:
             tabs, labels = [self._tab(tab, gap, letters) for tab in self._tabs], self._labels(briefly)
             if sum(map(length, tabs)) + length(labels) < canvas.width:
                 break
@@ -114,6 +116,9 @@ class TabBar(RunPane):
         folded = words.folding(run.header)
         marks = ["SYNTHETIC"] * run.header.synthetic + ["FOLDED" if briefly else f"FOLDED {folded}"] * bool(folded)
         marks += ["IMPORTED"] * bool(run.header.imported) + ["NIC BY MPI"] * ("mpi" in run.index.paths)
+        # The line of messages may be taken by errors, or be about another phase.
+        if damaged := sum(phase.damaged_lines for phase in self.frame.recorded.phases):
+            marks.append(f"{damaged:,} DAMAGED" if briefly else plural(damaged, "damaged line").upper())
         if run.mismatches or self.frame.state == "MISMATCH":
             checked = ("✗ data wrong ", palette.BAD)
         elif words.is_unvalidated(run.header):

@@ -58,5 +58,5 @@ class HelpScreen(ModalScreen[None]):
 
 
 def _key_name(key: str) -> str:
-    """Enter by its name, since Textual's sign for it has no like in ASCII."""
-    return key.replace("ctrl+", "^") if "+" in key or key == "enter" else format_key(key)
+    """Enter and the arrows by their names, since their signs have no like in ASCII."""
+    return key.replace("ctrl+", "^") if "+" in key or not format_key(key).isascii() else format_key(key)

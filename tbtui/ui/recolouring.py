@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from rich.color import Color
 from rich.style import Style
 
+from tbtui.report import heat_scale
 from tbtui.ui import palette
 
 _MARKED_GROUNDS = (palette.CURSOR.bgcolor, Color.parse(palette.FIELD))
@@ -14,6 +15,7 @@ _MARKING_LIGHTNESS = 60
 _CUBE_STEPS = (0, 95, 135, 175, 215, 255)
 _GREYS = range(8, 239, 10)
 _LEAST_CHROMA = 60
+_DEEP_BLUE = 18
 
 
 @lru_cache(4096)
@@ -73,6 +75,9 @@ def _nearest_of_16(colour: Color) -> Color | None:
 def _nearest_of_256(colour: Color) -> Color:
     if not (parts := colour.triplet):
         return colour
+    if parts.hex == heat_scale.COLOURS[0]:
+        # The nearest is a teal, lighter than the next levels, which would make slow links look better than sound ones.
+        return Color.from_ansi(_DEEP_BLUE)
     steps = [min(range(6), key=lambda step: abs(_CUBE_STEPS[step] - part)) for part in parts]
     grey = min(_GREYS, key=lambda grey: abs(3 * grey - sum(parts)))
     numbers = 16 + 36 * steps[0] + 6 * steps[1] + steps[2], 232 + _GREYS.index(grey)
