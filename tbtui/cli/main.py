@@ -1,5 +1,6 @@
 """The commands and their flags."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -108,6 +109,8 @@ for _command in (tbtui, run, export, check, doctor):
 def main() -> NoReturn:
     # NumPy would otherwise start a thread for every core of the login node, and none is ever used.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A large run is many objects that all stay. By default the collector spends a third of the start on them.
+    gc.set_threshold(100_000, 50, 50)
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:
             # It was closed. The next file opened, perhaps the record, would take its place.
