@@ -1,7 +1,7 @@
 """Makes every picture in this folder: python screenshots/make.py
 
 They show h100.jsonl, a run recorded on a real GPU, and runs on CPU stand-ins that this script starts.
-The verdict's picture is of a synthetic run with planted faults, and says so.
+Those with faults are of synthetic runs, and say so.
 """
 
 import os
@@ -15,7 +15,7 @@ import numpy as np
 
 from tbtui.cli.pick import make_picker
 from tbtui.record.files import runs_folder
-from tbtui.record.reader import RecordReader, open_record
+from tbtui.record.playback import Playback
 from tbtui.ui.app import Monitor
 from tbtui.ui.svg import Still, screenshot
 from tbtui.ui.tabs import KEYS
@@ -28,15 +28,15 @@ CPU_RUNS = {
 }
 
 
+def save(name, app, size, keys=()):
+    (HERE / f"{name}.svg").write_text(screenshot(app, size, keys), encoding="utf-8")
+
+
 def picture(name, record, size, keys=()):
     """The replay at nine tenths of its length."""
-    with open_record(record) as file:
-        whole = RecordReader(file)
-        whole.advance()
-        file.seek(0)
-        part = RecordReader(file)
-        part.advance(0.9 * whole.run.t)
-    (HERE / f"{name}.svg").write_text(screenshot(Monitor(Still(part.run, "REPLAY")), size, keys), encoding="utf-8")
+    playback = Playback(record, clock=lambda: 0)
+    playback.seek(0.9 * playback.whole.t)
+    save(name, Monitor(playback), size, keys)
 
 
 def pictures_of_the_picker():
@@ -46,34 +46,39 @@ def pictures_of_the_picker():
         shutil.copy(HERE.parent / "docs" / "h100.jsonl", runs_folder())
         form = ["slash", *"podp2p", "enter", "enter", *"64M", *["down"] * 9, "space", "down", "2", "wait:1500"]
         for name, keys in {"picker": ["down", "down"], "picker-form": form}.items():
-            (HERE / f"{name}.svg").write_text(screenshot(make_picker(), (110, 32), keys), encoding="utf-8")
+            save(name, make_picker(), (110, 32), keys)
 
 
-def picture_of_a_verdict():
+def pictures_of_faults():
     sys.path.insert(0, str(HERE.parent / "tests"))
     from fabrics import made_up
+    from synthetic import measured
 
     run, _ = made_up(32, False).plant(np.random.default_rng(1), 3, noise=0.01, loss=0.3)
-    (HERE / "verdict.svg").write_text(screenshot(Monitor(Still(run)), (110, 20), ["v"]), encoding="utf-8")
+    save("verdict", Monitor(Still(run)), (110, 20), ["v"])
+    save("matrix", Monitor(Still(run)), (110, 42), [KEYS["matrix"]])
+    save("many-rings", Monitor(Still(measured(name="rings", ranks=256, devices=8, RING_SIZE=32))), (110, 28))
 
 
 def main():
     gpu_record = HERE.parent / "docs" / "h100.jsonl"
-    picture("rings", gpu_record, (110, 32))
+    picture("rings", gpu_record, (110, 34))
     for name, keys in {
         "links": ["2"],
+        "history": ["2", "m", "down", "m", "down", KEYS["history"]],
+        "detail": ["2", "enter"],
         "summary": [KEYS["summary"]],
         "hosts": [KEYS["hosts"]],
         "log": [KEYS["log"]],
         "help": ["question_mark"],
     }.items():
-        picture(name, gpu_record, (110, 24), keys)
+        picture(name, gpu_record, (110, 28), keys)
     for name, (arguments, size) in CPU_RUNS.items():
         with tempfile.TemporaryDirectory() as folder:
             command = f"-m tbtui run {arguments} --backend cpu --duration 6 --record run.jsonl"
             subprocess.run([sys.executable, *command.split()], cwd=folder, check=True, capture_output=True)
             picture(name, Path(folder) / "run.jsonl", size)
-    picture_of_a_verdict()
+    pictures_of_faults()
     pictures_of_the_picker()
 
 
