@@ -182,7 +182,7 @@ def test_any_end_leaves_no_process_and_a_record_that_opens(start, during, how):
 @pytest.mark.system
 def test_a_run_is_steered_on_a_terminal(tbtui):
     terminal = tbtui.on_terminal(f"run {RINGS} --record run.jsonl")
-    terminal.wait_for("● LIVE", "data check")
+    terminal.wait_for("● LIVE", "✓")
     pool = tbtui.pool_of(terminal.child.pid)
     for keys, *shown in (
         ("P", "LOAD PAUSED"),
@@ -191,7 +191,7 @@ def test_a_run_is_steered_on_a_terminal(tbtui):
         ("\x12", "Not changed", "RING_SIZE"),
         ("\x7f", "Next, on the same ranks: rings 128K  "),
         ("2", "RING_SIZE=2"),
-        ("\x12", "phase 2", "s steer", "data check"),
+        ("\x12", "phase 2", "s steer", "✓"),
         ("P", "LOAD PAUSED"),
     ):
         terminal.press(keys)

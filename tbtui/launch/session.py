@@ -193,7 +193,7 @@ class Session:
 
     def _write_launcher_line(self, text: str) -> None:
         if next(self._launcher_lines) < _MOST_LAUNCHER_LINES:
-            self._write(Notice(self._t, "launcher", text))
+            self._write(Notice(self.run.t if self.run.end else self._t, "launcher", text))
 
     def _write(self, *events: Event) -> None:
         if self.run.end and isinstance(end := events[0], End):
