@@ -73,7 +73,7 @@ def test_a_change_of_rate_shows_within_a_second_even_in_a_long_transfer(cluster,
 
 def test_hops_within_a_host_are_direct_and_those_between_hosts_go_by_nic(login):
     terminal = login.on_terminal(f"{RUN} 1M --devices 2", size=(160, 40))
-    terminal.wait_for("● LIVE", "h1 > h2", "NIC BY MPI", "data check")
+    terminal.wait_for("● LIVE", "h1 > h2", "NIC BY MPI", "✓")
     assert len(re.findall(r"NIC \d+\.\d", terminal.text)) == 3
     terminal.press("q")
     assert terminal.status() == 0

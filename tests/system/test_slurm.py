@@ -47,7 +47,7 @@ def test_queued_started_followed_and_cancelled(cluster, login, tmp_path):
     terminal.wait_for("WAITING", "is PENDING (Resources)")
     terminal.read(3)
     cluster.on("login", f"scancel {other}")
-    terminal.wait_for("● LIVE", "h3", "data check")
+    terminal.wait_for("● LIVE", "h3", "✓")
     job = login.recorded().header.slurm_job
     assert re.search(r"TimeLimit=00:05:00.*OverSubscribe=NO", cluster.on("login", f"scontrol -o show job {job}"))
     terminal.press("q")
