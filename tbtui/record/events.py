@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from tbtui.record.operations import Operation
 from tbtui.record.parts import (
     Count,
     Device,
@@ -89,6 +90,8 @@ class Round(Line, frozen=True):
     tuning: Tuning | None = None
     # Comments of a config, which are printed before it.
     notes: list[str] = []
+    # A round has transfers or operations, never both.
+    operations: list[Operation] = []
 
 
 class Tick(Line, frozen=True):
@@ -184,6 +187,17 @@ class Mismatch(Line, frozen=True):
     found_from: str | None = None
 
 
+class WrongResult(Line, frozen=True):
+    """Of an operation."""
+
+    t: Seconds
+    round: int
+    operation: Count
+    reason: str
+    # Those that hold a wrong result, where that is known.
+    devices: list[str] = []
+
+
 class LinkDown(Line, frozen=True):
     """A NIC transfer that the run goes on without."""
 
@@ -242,6 +256,7 @@ Event = (
     | Checkpoint
     | Stretch
     | Mismatch
+    | WrongResult
     | LinkDown
     | Notice
     | Phase

@@ -82,6 +82,7 @@ class Series(Part, frozen=True):
     unit: str
     transfer: Count | None = None
     device: str | None = None
+    operation: Count | None = None
 
 
 class Tuning(Part, frozen=True):
