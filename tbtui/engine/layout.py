@@ -47,14 +47,17 @@ class Layout:
         self._devices = devices
         self._hosts = hosts
         self._offset = offset
+        self._operating: dict[int, set[int]] = {}
         serial = 0
         for round_ in rounds:
             self.rounds[round_.id] = self._place_round(round_, serial)
+            self._operating[round_.id] = {devices[name].rank for one in round_.operations for name in one.devices}
             serial += len(round_.transfers)
 
     def ranks_of(self, round_id: int) -> tuple[int, ...]:
         placed = self.rounds[round_id]
-        return tuple(sorted({p.exe.rank for p in placed} | {end.arena.device.rank for p in placed for end in p.places}))
+        copying = {p.exe.rank for p in placed} | {end.arena.device.rank for p in placed for end in p.places}
+        return tuple(sorted(copying | self._operating[round_id]))
 
     def _place_round(self, round_: Round, first_serial: int) -> list[Placed]:
         used: Counter[Arena] = Counter()

@@ -194,4 +194,7 @@ _CHECKS = (
     Option("LIMIT_A2A", "unset", kinds.RATE, "Floor in GB/s of each link in a host's all-to-all"),
 )
 
-OPTIONS = {o.name: o for o in (*_COMMON, *_DEVICES_AND_MEMORY, *_CONFIGS, *_PAIRS_AND_GROUPS, *_SWEEPS, *_CHECKS)}
+_OPERATIONS = (Option("MIN_SAMPLE_MS", "20", whole(0, 1000), "Calls follow each other until a sample lasts so long"),)
+
+_GROUPS = (_COMMON, _DEVICES_AND_MEMORY, _CONFIGS, _PAIRS_AND_GROUPS, _SWEEPS, _CHECKS, _OPERATIONS)
+OPTIONS = {option.name: option for group in _GROUPS for option in group}

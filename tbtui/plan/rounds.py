@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tbtui.errors import UsageError
 from tbtui.plan.choices import Values
 from tbtui.plan.site import Site
-from tbtui.record.events import NO_MEMORY, Device, Ring, Round, Series, Spot, Transfer, Tuning
+from tbtui.record.events import NO_MEMORY, Device, Operation, Ring, Round, Series, Spot, Transfer, Tuning
 from tbtui.record.routes import PLAIN_MEMORY
 
 if TYPE_CHECKING:
@@ -200,6 +200,12 @@ class RoundBuilder:
         return Round(
             self._rounds - 1, self.phase, transfers, series, list(rings), dict(labels or {}), tuning, list(notes)
         )
+
+    def round_of_operations(self, operations: list[Operation], labels: Mapping[str, int | str]) -> Round:
+        """They are of one kind, and run at the same time."""
+        series = [Series("operation", "ns", operation=number) for number in range(len(operations))]
+        self._rounds += 1
+        return Round(self._rounds - 1, self.phase, [], series, labels=dict(labels), operations=operations)
 
     def _require_few_threads(self, transfers: list[Transfer]) -> None:
         threads: Counter[int] = Counter()

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from tbtui.record.parts import Count, Part
+from tbtui.units import format_size
 
 COLLECTIVES = ("allreduce", "alltoall", "allgather", "reducescatter", "broadcast", "reduce")
 
@@ -24,6 +25,10 @@ class Operation(Part, frozen=True):
     flops: Count = 0
     # The figures that a log gives, by name. They are shown as they stand, never computed again.
     stated: dict[str, float] = {}  # noqa: RUF012
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} of {format_size(self.bytes)}" if self.kind == "collective" else self.name
 
     @property
     def bus_factor(self) -> float:

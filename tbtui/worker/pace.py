@@ -58,6 +58,11 @@ class Pace:
     def out_of_time(self) -> bool:
         return self.t >= self._duration
 
+    @property
+    def is_last_visit(self) -> bool:
+        # Every round is measured at least once, even when the time is up.
+        return self._visits >= self._rounds and (self.out_of_time or bool(self._iterations and not self._endless))
+
     def enter_round(self, seconds: float | None = None) -> None:
         """Every rank counts the rounds, since any may lead one. `seconds` take the place of NUM_ITERATIONS."""
         self._visits += 1
@@ -74,12 +79,8 @@ class Pace:
         now = self.t
         self._done += 1
         self._timed_ns += ns
-        # Every round is measured at least once, even when the time is up.
-        all_visited = self._visits >= self._rounds
-        if self.out_of_time:
-            return END_RUN if all_visited else LEAVE_ROUND
-        if self._visit_is_over(now):
-            return END_RUN if all_visited and self._iterations and not self._endless else LEAVE_ROUND
+        if self.out_of_time or self._visit_is_over(now):
+            return END_RUN if self.is_last_visit else LEAVE_ROUND
         if halts:
             self._spent = now - self._entered
             return LEAVE_ROUND | Step.HALT

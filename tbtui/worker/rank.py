@@ -25,7 +25,7 @@ from tbtui.worker.sensing import Sensing
 from tbtui.worker.stage import Stage
 from tbtui.worker.survey import Survey, survey, survey_again
 from tbtui.worker.team import Team
-from tbtui.worker.visit import Venue, Visit
+from tbtui.worker.visit import Venue
 
 # By weight: of the endings that a round's ranks report, the last one counts.
 _ENDINGS: tuple[Ending | None, ...] = (None, *get_args(Ending))
@@ -99,7 +99,7 @@ class _Rank:
         world, mail, plan = self._world, self._mail, self._plan
         nics = (rank.nics for rank in self._found.ranks)
         rails = {nic.name: rail for own in nics for rail, nic in enumerate(own) if nic.state == "ACTIVE"}
-        venue = Venue(mail, self._pace, plan.values, rails, Counter())
+        venue = Venue(mail, self._pace, plan.values, rails, Counter(), set())
         any_wrong = 0
         for round_ in self._rounds():
             self._pace.enter_round(steps.seconds(round_))
@@ -116,9 +116,8 @@ class _Rank:
     def _visit(self, venue: Venue, round_: Round) -> tuple[int, bool, bool]:
         """The weight of its ending, whether data was wrong, and whether it was halted."""
         # A rank with no part in the round sleeps through it.
-        if not (crew := self._stage.crew(round_)):
+        if not (visit := self._stage.visit(venue, round_)):
             return 0, False, False
-        visit = Visit(venue, crew, round_, self._stage.load(round_))
         ending = visit.run()
         self._world.wait(self._mail.is_delivered)
         return _ENDINGS.index(ending), visit.found_wrong_data, visit.is_halted
@@ -162,7 +161,7 @@ class _Rank:
             plan = self._world.meanwhile(lambda: make_plan(found.job, found.ranks))
         except UsageError as error:
             return error
-        if refusal := self._stage.change(plan.rounds, plan.values):
+        if refusal := self._stage.change(found.job, plan.rounds, plan.values):
             return refusal
         t = self._pace.t
         self._ends_at = self._ends_at or (plan.duration and t + plan.duration)

@@ -21,7 +21,32 @@ class Summary(NamedTuple):
     each: tuple[NDArray[np.int64], ...] = ()
 
 
-class Samples:
+class Tally:
+    def __init__(self, series: list[int]) -> None:
+        self._series = series
+        self._start_afresh()
+
+    def count(self, values: NDArray[np.int64], taken: NDArray[np.bool_], keep: bool) -> None:
+        """A value for each series, and whether it is a sample."""
+        count, total, low, high = self._rows
+        np.add(count, 1, out=count, where=taken)
+        np.add(total, values, out=total, where=taken)
+        np.minimum(low, values, out=low, where=taken)
+        np.maximum(high, values, out=high, where=taken)
+        if keep:
+            self._each.append(values * taken)
+
+    def take(self) -> Summary:
+        summary = Summary(self._series, self._rows * (self._rows[0] > 0), tuple(self._each))
+        self._start_afresh()
+        return summary
+
+    def _start_afresh(self) -> None:
+        self._rows = np.repeat([[0], [0], [np.iinfo(np.int64).max], [0]], len(self._series), axis=1)
+        self._each: list[NDArray[np.int64]] = []
+
+
+class Samples(Tally):
     def __init__(self, round_: Round, executed: list[Placed], times_aggregate: bool, repeats: int = 1) -> None:
         self._repeats = repeats
         self._numbers = np.array([placed.number for placed in executed], dtype=np.intp)
@@ -48,10 +73,9 @@ class Samples:
                 self._executors[position] = by_engine[round_.transfers[series.transfer].engine]
             elif series.transfer in rows:
                 self._own[position] = rows[series.transfer]
-        self._series = [*self._own, *self._executors, *self._aggregate, *self._overlaps]
+        super().__init__([*self._own, *self._executors, *self._aggregate, *self._overlaps])
         self._timed = np.array(list(self._own.values()), dtype=np.intp)
         self.series_of = {executed[row].number: position for position, row in self._own.items()}
-        self._start_afresh()
 
     def add(self, spans: Spans, iteration_ns: int | None, down: set[int], keep: bool = False) -> None:
         """A transfer that is down has no sample. Without `iteration_ns`, neither have the sums over transfers."""
@@ -63,22 +87,7 @@ class Samples:
         values = np.concatenate([(ns + self._repeats // 2) // self._repeats, shares])
         others = [bool(iteration_ns and value) for value in sums] + [True] * len(shares)
         taken = np.concatenate([up[self._timed], np.array(others, dtype=bool)])
-        count, total, low, high = self._rows
-        np.add(count, 1, out=count, where=taken)
-        np.add(total, values, out=total, where=taken)
-        np.minimum(low, values, out=low, where=taken)
-        np.maximum(high, values, out=high, where=taken)
-        if keep:
-            self._each.append(values * taken)
-
-    def take(self) -> Summary:
-        summary = Summary(self._series, self._rows * (self._rows[0] > 0), tuple(self._each))
-        self._start_afresh()
-        return summary
-
-    def _start_afresh(self) -> None:
-        self._rows = np.repeat([[0], [0], [np.iinfo(np.int64).max], [0]], len(self._series), axis=1)
-        self._each: list[NDArray[np.int64]] = []
+        self.count(values, taken, keep)
 
 
 def overlap_ppm(spans: Spans) -> int:
