@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbtui.record.events import Round, Transfer
+from tbtui.record.tasks import Task, tasks_of
 from tbtui.record.totals import NO_SLOT
 
 Slots = NDArray[np.intp]
@@ -60,6 +61,7 @@ class LinkIndex:
         self.links: list[Link] = before.links.copy() if before else []
         self.rings: list[RingLinks] = before.rings.copy() if before else []
         self.paths: set[str] = before.paths.copy() if before else set()
+        self.tasks: list[Task] = before.tasks.copy() if before else []
         known = len(self.links)
         for round_, slots in rounds:
             self._add(round_, slots.start)
@@ -77,6 +79,8 @@ class LinkIndex:
 
     def _add(self, round_: Round, first_slot: int) -> None:
         self.round_count += 1
+        if round_.operations:
+            self.tasks += tasks_of(round_, first_slot)
         hops: dict[tuple[int | None, str, str], Link] = {}
         for ring in round_.rings:
             links = [Link(round_.id, ring.id, src, dst) for src, dst in ring.hops]

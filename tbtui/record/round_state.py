@@ -85,10 +85,14 @@ def check_round(round_: Round, devices: Set[str]) -> None:
     named.update(spot.device for transfer in round_.transfers for spot in transfer.more_src + transfer.more_dst)
     named.update(name for ring in round_.rings for name in ring.members)
     named.update(series.device for series in round_.series if series.device)
+    named.update(name for operation in round_.operations for name in operation.devices)
     require(named <= devices, "no such device")
     positions = [series.transfer or 0 for series in round_.series if series.transfer is not None]
     positions += [transfer.partner for transfer in round_.transfers if transfer.partner is not None]
     require(max(positions, default=-1) < len(round_.transfers), "no such transfer")
+    require(not (round_.transfers and round_.operations), "transfers beside operations")
+    operations = [series.operation for series in round_.series if series.operation is not None]
+    require(max(operations, default=-1) < len(round_.operations), "no such operation")
 
 
 def bytes_per_sample(round_: Round) -> list[float]:
@@ -105,6 +109,8 @@ def bytes_per_sample(round_: Round) -> list[float]:
             sizes[position] = transfers[series.transfer].bytes
         elif series.transfer is not None and series.kind == "executor":
             sizes[position] = by_engine[transfers[series.transfer].engine]
+        elif series.operation is not None:
+            sizes[position] = round_.operations[series.operation].bytes
     return [size or NOMINAL_BYTES for size in sizes]
 
 

@@ -25,6 +25,7 @@ from tbtui.record.events import (
     Round,
     Stretch,
     Tick,
+    WrongResult,
 )
 from tbtui.record.packing import pack, unpack
 from tbtui.record.round_state import RoundState, bytes_per_sample, check_round, require
@@ -35,7 +36,8 @@ from tbtui.record.timeline import Moment, Timeline
 __all__ = ["HISTORY_TICKS", "KEPT_ITERATIONS", "RoundState", "Run"]
 
 KEPT_ITERATIONS = 10_000
-_CHANGING = ("rounds", "totals", "course", "times", "aggregates", "notices", "mismatches", "links_down", "readings")
+_FAULTS = ("mismatches", "wrong_results", "links_down")
+_CHANGING = ("rounds", "totals", "course", "times", "aggregates", "notices", "readings", *_FAULTS)
 # Rates beyond this and its inverse were never measured, and would overflow.
 _SLOWEST_GBPS = 1e-12
 
@@ -70,6 +72,8 @@ class Run(RunState):
                     self.mismatches.setdefault((event.round, event.transfer), event)
                 else:
                     self._add_link_down(event)
+            case WrongResult():
+                self._add_wrong_result(event)
             case Reading():
                 require(len(event.values) == len(self.header.gauges), "not an entry per gauge")
                 self.first_reading = self.first_reading or event
@@ -162,6 +166,12 @@ class Run(RunState):
         moment = state.progress(progress)
         self.totals.set_latest(state.slots, moment.gbps.astype(np.float64))
         self._remember(state, moment)
+
+    def _add_wrong_result(self, wrong: WrongResult) -> None:
+        operations = self._state(wrong.round).round.operations
+        require(wrong.operation < len(operations), "no such operation")
+        require(set(wrong.devices) <= set(operations[wrong.operation].devices), "no such device")
+        self.wrong_results.setdefault((wrong.round, wrong.operation), wrong)
 
     def _add_link_down(self, down: LinkDown) -> None:
         state = self.rounds[down.round]

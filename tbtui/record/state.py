@@ -16,6 +16,7 @@ from tbtui.record.events import (
     Mismatch,
     Notice,
     Reading,
+    WrongResult,
 )
 from tbtui.record.extremes import Extremes
 from tbtui.record.links import Flow, LinkIndex
@@ -58,6 +59,7 @@ class RunState:
         self.aggregates: deque[tuple[float, float]] = deque(maxlen=KEPT_AGGREGATES)
         self.notices: deque[Notice] = deque(maxlen=_KEPT_NOTICES)
         self.mismatches: dict[tuple[int, int], Mismatch] = {}
+        self.wrong_results: dict[tuple[int, int], WrongResult] = {}
         self.links_down: dict[tuple[int, int], LinkDown] = {}
         # The first one is what error counters have risen from.
         self.first_reading: Reading | None = None
@@ -95,7 +97,7 @@ class RunState:
     @property
     def validation(self) -> str:
         """passed, failed, or incomplete when some of the plan was not run or not checked."""
-        if self.mismatches or (self.end and self.end.how == "mismatch"):
+        if self.has_wrong_data or (self.end and self.end.how == "mismatch"):
             return "failed"
         all_rounds = sum(map(self.round_passed, self.rounds)) == self.planned_rounds > 0
         untested = self.has_failed_links or self.hosts_are_cut_off or self._has_hop_without_any_path
@@ -112,7 +114,11 @@ class RunState:
         """Whether its transfers, but for those with a fault, are known to have delivered the right data."""
         if not (self.end and self.rounds[number].checks) or self.end.reason:
             return False
-        return self.end.how != "mismatch" or bool(self.mismatches and not self.damaged_lines)
+        return self.end.how != "mismatch" or (self.has_wrong_data and not self.damaged_lines)
+
+    @property
+    def has_wrong_data(self) -> bool:
+        return bool(self.mismatches or self.wrong_results)
 
     @property
     def has_failed_links(self) -> bool:

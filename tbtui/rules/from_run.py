@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 from tbtui.errors import Status
 from tbtui.record.links import ends_of
 from tbtui.record.run import Run
+from tbtui.rules.from_operations import OperationMetrics, tasks_by_host
 from tbtui.rules.metric_names import MetricNames
 from tbtui.rules.results import Results, ResultsBuilder
 from tbtui.units import plural
 
 _STATISTICS: dict[str, Callable[[list[float]], float]] = {"min": min, "avg": fmean, "max": max}
+_OUTCOMES = ("/return_code", "/wrong_transfers")
 _WORST = {"bw": "min", "lat": "max"}
 
 
@@ -36,15 +38,46 @@ def add_run(builder: ResultsBuilder, run: Run, origin: str, node_of: Callable[[s
         builder.notices.append(f"{origin} has no end yet: these are its figures so far.")
     if run.damaged_lines:
         builder.notices.append(f"{origin} has {plural(run.damaged_lines, 'damaged line')}, left out.")
-    by_host = _metrics_by_host(run)
-    figures = {name for metrics in by_host.values() for name in metrics if name.endswith(("_bw", "_lat"))}
+    index = run.index
+    by_host = _transfers_by_host(run) if index.flows or index.latencies or not index.tasks else {}
+    for host, metrics in _operations_by_host(run).items():
+        by_host[host] = by_host.get(host, {}) | metrics
+    figures = {name for metrics in by_host.values() for name in metrics if not name.endswith(_OUTCOMES)}
     for host, metrics in by_host.items():
         # Hosts have unlike links where a ring ends within one, and in a growing run some await their turn.
         had = {name for name, value in metrics.items() if run.end or value is not None}
         builder.add(node_of(host), metrics, origin, excused=figures - had)
 
 
-def _metrics_by_host(run: Run) -> dict[str, dict[str, Any]]:
+def _return_code(run: Run, is_wrong: bool, broke_off: bool, is_checked: bool) -> int | None:
+    if is_wrong:
+        return Status.FAILED.value
+    if broke_off or (run.end and run.end.reason):
+        return Status.BROKE_OFF.value
+    return Status.DONE.value if is_checked else None
+
+
+def _operations_by_host(run: Run) -> dict[str, dict[str, Any]]:
+    if not run.index.tasks:
+        return {}
+    figures, by_host = OperationMetrics(run), tasks_by_host(run)
+    prefixes = dict.fromkeys(prefix for groups in by_host.values() for prefix in groups)
+    # A log may say that data was wrong, and not where.
+    all_wrong = bool(run.header.imported) and run.validation == "failed" and not run.wrong_results
+    found: dict[str, dict[str, Any]] = defaultdict(dict)
+    for host, groups in by_host.items():
+        for prefix, tasks in groups.items():
+            wrong = sum((task.round, task.number) in run.wrong_results for task in tasks)
+            checked = bool(run.end) if run.header.imported else all(run.round_passed(task.round) for task in tasks)
+            found[host] |= figures.of(prefix, tasks)
+            found[host][f"{prefix}/return_code"] = _return_code(run, all_wrong or wrong > 0, False, checked)
+    for rank in run.header.ranks:
+        if rank.left_out:
+            found[rank.host] |= {f"{prefix}/return_code": Status.BROKE_OFF.value for prefix in prefixes}
+    return found
+
+
+def _transfers_by_host(run: Run) -> dict[str, dict[str, Any]]:
     names, rates = MetricNames(run), run.totals.rates()
     gbps, mean_ns = rates.avg.tolist(), rates.mean_ns.tolist()
     links: dict[str, dict[_Link, list[float]]] = defaultdict(lambda: defaultdict(list))
@@ -71,11 +104,9 @@ def _metrics_by_host(run: Run) -> dict[str, dict[str, Any]]:
         faults.update((rank.host, "wrong data") for rank in run.header.ranks if run.validation == "failed")
 
     def return_code(host: str) -> int | None:
-        if faults[host, "wrong data"]:
-            return Status.FAILED.value
-        if faults[host, "link down"] or host in left_out or (run.end and run.end.reason):
-            return Status.BROKE_OFF.value
-        return None if host in unchecked or faults[host, "no path"] else Status.DONE.value
+        broke_off = faults[host, "link down"] > 0 or host in left_out
+        is_checked = host not in unchecked and not faults[host, "no path"]
+        return _return_code(run, faults[host, "wrong data"] > 0, broke_off, is_checked)
 
     return {
         host: _figures(links[host], names.are_rings)

@@ -10,29 +10,41 @@ from tbtui.record.traits import Traits, traits_of, tuning_fields
 from tbtui.units import exact_size
 
 
+def marks_of(run: Run) -> list[str]:
+    header = run.header
+    marks = ["folded"] * header.folded + ["synthetic"] * header.synthetic
+    if header.imported and header.imported.repeat:
+        marks.append(f"run{header.imported.repeat + 1}")
+    if run.earlier:
+        marks.append(f"phase{len(run.earlier) + 1}")
+    return marks
+
+
+def device_numbers(run: Run) -> dict[str, str]:
+    """Ranks change between jobs, so devices are numbered within their host."""
+    numbers: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for rank in run.header.ranks:
+        for device in rank.devices:
+            # A log names only the devices that it measured, so they cannot be counted.
+            numbers[device.name] = device.name.partition(":G")[2] if run.header.imported else str(counts[rank.host])
+            counts[rank.host] += 1
+    return numbers
+
+
 class MetricNames:
     def __init__(self, run: Run) -> None:
         self._run, header = run, run.header
         self._preset = re.sub(r"[^\w.-]", "_", header.preset)
-        self._marks = ["folded"] * header.folded + ["synthetic"] * header.synthetic
-        if header.imported and header.imported.repeat:
-            self._marks.append(f"run{header.imported.repeat + 1}")
-        if run.earlier:
-            self._marks.append(f"phase{len(run.earlier) + 1}")
+        self._marks = marks_of(run)
         self._traits = {number: traits_of(state.round, run.devices) for number, state in run.rounds.items()}
         self._prefixes: dict[Traits, str] = {}
         self.are_rings = self._has_only_like_rings()
         self.of_run = self._prefix([exact_size(header.size)] if header.size else ["sweep"] * (not header.imported))
 
-        # Ranks change between jobs, so devices are numbered within their host.
-        self._devices: dict[str, str] = {}
-        counts: Counter[str] = Counter()
+        numbers = device_numbers(run)
+        self._devices = {d.name: f"{'cpu' if d.ordinal is None else 'gpu'}{numbers[d.name]}" for d in header.devices}
         for rank in header.ranks:
-            for device in rank.devices:
-                # A log names only the devices that it measured, so they cannot be counted.
-                number = device.name.partition(":G")[2] if header.imported else counts[rank.host]
-                self._devices[device.name] = f"{'cpu' if device.ordinal is None else 'gpu'}{number}"
-                counts[rank.host] += 1
             self._devices |= {node.name: f"numa{node.index if node.numa is None else node.numa}" for node in rank.cpus}
 
     def group(self, flow: Flow) -> str:
