@@ -12,7 +12,7 @@ from tbtui.cli.appearance import ascii_option, read_size, theme_option
 from tbtui.cli.doctor import doctor
 from tbtui.cli.result_commands import PATH, baseline_option, result
 from tbtui.cli.run_command import run
-from tbtui.cli.verdict_options import baseline_run_option, switches_option
+from tbtui.cli.verdict_options import baseline_run_option, ring_option, switches_option
 from tbtui.errors import Status, UsageError
 from tbtui.units import parse_clock
 
@@ -31,6 +31,7 @@ _run_option = click.option("--run", "number", type=int, metavar="N", help="Only 
 @baseline_option
 @baseline_run_option
 @switches_option
+@ring_option
 @click.pass_context
 def tbtui(ctx: click.Context, /, replay: Path | None, headless: bool, **flags: Any) -> Status | None:
     """Drive transfers over a GPU cluster's links, and watch their bandwidth live.
@@ -61,13 +62,14 @@ def tbtui(ctx: click.Context, /, replay: Path | None, headless: bool, **flags: A
 @click.argument("path", type=PATH, metavar="RUN")
 @click.option("-o", "--output", type=PATH, required=True, metavar="OUT", help="Its suffix names the format.")
 @click.option("--at", metavar="TIME", help="The run as it stood then, as in 90s, 10m or 01:30. Default: at its end.")
-@click.option("--tab", metavar="TAB", help="For svg: rings, links, matrix, history, summary, hosts, log or verdict.")
+@click.option("--tab", metavar="TAB", help="For svg: a tab by its name, such as links or overview, or verdict.")
 @click.option("--size", metavar="COLSxROWS", callback=read_size, help="For svg, as in 200x50. Default: 120 wide.")
 @_run_option
 @_rules_option
 @baseline_option
 @baseline_run_option
 @switches_option
+@ring_option
 def export(
     path: Path, output: Path, at: str | None, tab: str | None, size: tuple[int, int] | None, **flags: Any
 ) -> Status:

@@ -59,6 +59,7 @@ class Request:
     check: bool = False
     baseline: Path | None = None
     switches: Path | None = None
+    ring: Path | None = None
 
     @property
     def assumes_hardware(self) -> bool:

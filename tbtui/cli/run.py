@@ -37,7 +37,7 @@ def run_request(request: Request) -> Status:
         dumps = [] if request.dry_run else dump.targets(job, Path(request.what), path)
         if not request.dry_run:
             files.check_is_free(path, request.force)
-        terms = _terms(request) if request.baseline or request.switches else None
+        terms = _terms(request) if request.baseline or request.switches or request.ring else None
     except UsageError:
         if launched:
             # The other ranks wait for this one. Without a job they all end.
@@ -68,7 +68,7 @@ def _terms(request: Request) -> "Terms":
     """It loads NumPy, which a run without these flags does not wait for."""
     from tbtui.cli.terms import Terms
 
-    return Terms(request.baseline, request.switches)
+    return Terms(request.baseline, request.switches, request.ring)
 
 
 def _run(

@@ -7,7 +7,7 @@ import click
 
 from tbtui.cli.launch_options import launch_options
 from tbtui.cli.result_commands import PATH
-from tbtui.cli.verdict_options import baseline_run_option, switches_option
+from tbtui.cli.verdict_options import baseline_run_option, ring_option, switches_option
 from tbtui.errors import Status, UsageError
 from tbtui.units import parse_duration
 
@@ -59,6 +59,7 @@ class _RunCommand(click.Command):
 @click.option("--check", is_flag=True, help="Let the verdict be the status: 1 on findings, 3 if it is unknown.")
 @baseline_run_option
 @switches_option
+@ring_option
 @click.option("--duration", type=_Seconds(), help="Cycle through the rounds for this long, as in 30s or 10m.")
 @click.option("--interval", type=_Seconds(), help="Seconds between ticks. Default: 0.1, more with many links.")
 @click.option("--timeout", type=_Seconds(), default="60", help="Silence before the ranks count as lost. Default: 60.")

@@ -33,6 +33,7 @@ class Subject(Exportable):
         number: int | None = None,
         baseline: Path | None = None,
         switches: Path | None = None,
+        ring: Path | None = None,
     ) -> None:
         """`number` picks one run of a log. `baseline_file` is for the rules, and `baseline` for the verdict."""
         self.path, self._until = path, math.inf
@@ -40,9 +41,11 @@ class Subject(Exportable):
         self.is_run = bool(self.logged) or is_record(path) or not is_results_file(path)
         self.wants_rules = bool(rules) or not self.is_run
         self.choice = choose_rules(rules, baseline_file, self.is_run)
-        if not self.is_run and (baseline or switches):
-            raise UsageError(f"{path} is a results file, and has no links. A baseline run and --switches are for runs.")
-        self.terms = Terms(baseline, switches)
+        if not self.is_run and (baseline or switches or ring):
+            raise UsageError(
+                f"{path} is a results file, and has no links. Leave out --baseline, --switches and --ring."
+            )
+        self.terms = Terms(baseline, switches, ring)
         if number is not None:
             runs = self.logged or (load(path).phases if is_record(path) else [])
             if not 0 < number <= len(runs):
@@ -121,6 +124,7 @@ def subject_of(
     number: int | None,
     baseline: Path | None,
     switches: Path | None,
+    ring: Path | None = None,
 ) -> Subject:
     """`--baseline` may also name the baseline of rules, which its content tells."""
     if baseline and not holds_runs(baseline):
@@ -131,4 +135,4 @@ def subject_of(
         except UsageError as error:
             raise UsageError(f"The baseline is no record and no log, nor one for rules: {error}") from None
         baseline, baseline_file = None, baseline
-    return Subject(path, rules, baseline_file, number, baseline, switches)
+    return Subject(path, rules, baseline_file, number, baseline, switches, ring)

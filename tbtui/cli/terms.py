@@ -1,4 +1,4 @@
-"""What a run is judged against, beside its own links: --baseline and --switches."""
+"""What a run is judged against, beside its own links: --baseline, --switches and --ring."""
 
 from pathlib import Path
 
@@ -8,19 +8,22 @@ from tbtui.record.run import Run
 from tbtui.rules.sources import logged_runs
 from tbtui.verdict import switches
 from tbtui.verdict.judge import Judge
+from tbtui.verdict.ring_bounds import RingRun
 
 
 class Terms:
-    def __init__(self, baseline: Path | None = None, switch_file: Path | None = None) -> None:
-        """Reads both files, so that a bad one is refused at once."""
-        self.files = [path for path in (baseline, switch_file) if path]
+    def __init__(self, baseline: Path | None = None, switch_file: Path | None = None, ring: Path | None = None) -> None:
+        """Reads the files, so that a bad one is refused at once."""
+        self.files = [path for path in (baseline, switch_file, ring) if path]
         self._baselines = _runs_of(baseline) if baseline else []
         self.has_baseline = bool(baseline)
         self._switches = switches.load(switch_file) if switch_file else None
+        self._rings = _rings_of(ring) if ring else []
 
     def judge(self, run: Run) -> Judge:
         """Of a baseline log with several runs, the one that is most like this run counts."""
-        return Judge(self._switches, max(self._baselines, key=lambda other: _likeness(run, other), default=None))
+        baseline = max(self._baselines, key=lambda other: _likeness(run, other), default=None)
+        return Judge(self._switches, baseline, self._rings)
 
 
 def holds_runs(path: Path) -> bool:
@@ -36,6 +39,14 @@ def _runs_of(path: Path) -> list[Run]:
     if not runs:
         raise UsageError(f"The baseline {path} has no measured bandwidth. Give --baseline another run.")
     return runs
+
+
+def _rings_of(path: Path) -> list[RingRun]:
+    """The latest first."""
+    runs = logged_runs(path) or (load(path).phases if is_record(path) else [])
+    if not (rings := [RingRun(run, str(path)) for run in runs[::-1] if run.index.rings and _has_bandwidth(run)]):
+        raise UsageError(f"{path} has no measured ring. Give --ring a record or a log of podring, rings or nicrings.")
+    return rings
 
 
 def _has_bandwidth(run: Run) -> bool:

@@ -1,5 +1,6 @@
 """What a verdict says."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from tbtui.record.totals import Floats
+from tbtui.record.transfers import Transfer
 
 Kind = Literal["link", "gpu", "cpu", "nic", "host", "rail", "switch", "run"]
 Direction = Literal["both", "sending", "receiving", "one way"]
@@ -87,6 +89,15 @@ class Leads(NamedTuple):
     open: frozenset[int]
 
 
+class Bound(NamedTuple):
+    """The GB/s of the slowest hop of a ring. It is shown, and never judged by."""
+
+    gbps: float
+    slowest: Transfer
+    # The ring's run, as in "phase 1".
+    source: str
+
+
 class Verdict(NamedTuple):
     # The worst first.
     suspects: list[Suspect]
@@ -101,6 +112,10 @@ class Verdict(NamedTuple):
     so_far: bool = False
     comparison: Comparison | None = None
     leads: Leads | None = None
+    # By the devices of a collective's group.
+    bounds: Mapping[tuple[str, ...], Bound] = {}
+    # The ring run that was given, if it sets no bound.
+    unused_ring: str = ""
 
     @property
     def outcome(self) -> Literal["pass", "fail", "unknown"]:

@@ -1,6 +1,6 @@
 """From a run to its verdict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -19,6 +19,7 @@ from tbtui.verdict.findings import Verdict
 from tbtui.verdict.merging import merged
 from tbtui.verdict.nominal import Nominal
 from tbtui.verdict.peers import against_peers, outrun
+from tbtui.verdict.ring_bounds import RingRun, with_bounds
 from tbtui.verdict.suspects import by_part, slow_suspect
 from tbtui.verdict.switches import of_hosts, unswitched
 from tbtui.verdict.telemetry import Telemetry
@@ -28,7 +29,10 @@ from tbtui.verdict.wiring import as_designed, gaps
 class Judge:
     """Of one run. It keeps what it has worked out of the plan, so that it is quick to ask again as the run goes."""
 
-    def __init__(self, switches: Mapping[str, str] | None = None, baseline: Run | None = None) -> None:
+    def __init__(
+        self, switches: Mapping[str, str] | None = None, baseline: Run | None = None, rings: Sequence[RingRun] = ()
+    ) -> None:
+        self._rings = rings
         self._switches = switches
         self._baseline = baseline
         self._case: _Case | None = None
@@ -36,7 +40,7 @@ class Judge:
 
     def fresh(self) -> "Judge":
         """With the same terms, for another thread."""
-        return Judge(self._switches, self._baseline)
+        return Judge(self._switches, self._baseline, self._rings)
 
     def verdict(self, run: Run) -> Verdict:
         if self._phase != len(run.earlier):
@@ -46,7 +50,7 @@ class Judge:
             self._case = _Case(run, self._switches, self._baseline)
         elif len(self._case.fabric.flows) < len(run.index.flows):
             self._case.follow(run)
-        return self._case.verdict(run)
+        return with_bounds(self._case.verdict(run), run, self._rings)
 
 
 class _Case:
