@@ -6,7 +6,7 @@ from collections import Counter
 from tbtui.record.events import Spot
 from tbtui.record.links import Flow, ends_of
 from tbtui.record.run import Run
-from tbtui.record.traits import Traits, traits_of, tuning_fields
+from tbtui.record.traits import Traits, tuning_fields
 from tbtui.units import exact_size
 
 
@@ -37,7 +37,7 @@ class MetricNames:
         self._run, header = run, run.header
         self._preset = re.sub(r"[^\w.-]", "_", header.preset)
         self._marks = marks_of(run)
-        self._traits = {number: traits_of(state.round, run.devices) for number, state in run.rounds.items()}
+        self._traits = {number: run.traits(number) for number in run.rounds}
         self._prefixes: dict[Traits, str] = {}
         self.are_rings = self._has_only_like_rings()
         self.of_run = self._prefix([exact_size(header.size)] if header.size else ["sweep"] * (not header.imported))
