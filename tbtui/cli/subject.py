@@ -113,7 +113,7 @@ class Subject(Exportable):
         from tbtui.ui.app import Monitor
         from tbtui.ui.results_app import ResultsViewer
 
-        keys = svg.keys_for(self.tab)
+        keys = svg.keys_for(self.tab, self.shown if self.is_run else None)
         tab = self.tab or "summary" * self.wants_rules
         if not self.is_run and tab != "summary":
             raise UsageError(f"{self.path} is a results file, and has only the Summary tab. Leave out --tab.")

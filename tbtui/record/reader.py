@@ -10,7 +10,19 @@ from typing import BinaryIO, NamedTuple
 
 from tbtui.errors import UsageError
 from tbtui.record import checkpoints, format1
-from tbtui.record.events import Checkpoint, DamagedError, Event, Header, Progress, Reading, Resume, Round, Stretch, Tick, decode
+from tbtui.record.events import (
+    Checkpoint,
+    DamagedError,
+    Event,
+    Header,
+    Progress,
+    Reading,
+    Resume,
+    Round,
+    Stretch,
+    Tick,
+    decode,
+)
 from tbtui.record.opening import first_line, is_record, open_record, read_header
 from tbtui.record.run import Run
 from tbtui.record.spans import Span

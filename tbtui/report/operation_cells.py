@@ -12,6 +12,8 @@ from tbtui.verdict.findings import Bound
 FAILED = FAULT_LABELS["wrong data"]
 OF_ONE_RING = "It bounds one ring: a library that runs several rings at once, or a tree, can exceed it."
 
+# The titles of the columns that hold no numbers.
+WORDS = ("routine", "part", "library", "device", "group", "hosts")
 _COLLECTIVE = {"time": "time us", "algbw": "algbw GB/s", "busbw": "busbw GB/s"}
 TITLES = {
     "collective": _COLLECTIVE | {f"in_place_{name}": f"in-place {name}" for name in _COLLECTIVE},

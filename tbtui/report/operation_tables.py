@@ -8,14 +8,13 @@ from tbtui.record.run import Run
 from tbtui.report.boxes import boxed
 from tbtui.report.figures import BLAMED
 from tbtui.report.markup import Table
-from tbtui.report.operation_cells import OF_ONE_RING, cells, describe_bound, leading_cell, leading_title, number
+from tbtui.report.operation_cells import OF_ONE_RING, WORDS, cells, describe_bound, leading_cell, leading_title, number
 from tbtui.report.sheets import Scores, group_name, hosts_of, sheets_of
 from tbtui.units import plural
 from tbtui.verdict.findings import Verdict
 
 # So many groups have a column each, and a collective's a table each too. More have a row each.
 _FEW_GROUPS = 8
-_WORDS = ("size", "routine", "part", "library", "device", "group", "hosts")
 
 
 class Section(NamedTuple):
@@ -34,22 +33,12 @@ def sections(run: Run, verdict: Verdict) -> Iterator[Section]:
         yield Section(scores, tables, list(_about_bounds(scores)))
 
 
-def ring_misfit(verdict: Verdict) -> list[str]:
-    """If a ring run was given in vain."""
-    if not verdict.unused_ring:
-        return []
-    return [
-        f"{verdict.unused_ring} sets no bound here. That takes a collective other than alltoall, not kept to PCIe, "
-        "and a ring with every hop measured over just the devices of one of its groups, on hosts that both runs name."
-    ]
-
-
 def as_text(run: Run, verdict: Verdict) -> Iterator[str]:
     lead = "# " * bool(run.header.setting("OUTPUT_TO_CSV"))
     for _, tables, notes in sections(run, verdict):
         for title, header, rows in tables:
             yield from (*[""] * (not lead), f"{lead}{title}")
-            left = [at for at, name in enumerate(header) if name in _WORDS and name != "size"]
+            left = [at for at, name in enumerate(header) if name in WORDS]
             yield from boxed(run.header, [header, *rows], left=left)
         yield from (lead + note for note in notes)
 

@@ -64,7 +64,7 @@ class Results:
         of_operations = list(operation_tables.as_text(run, verdict))
         marked = [*lines] * bool(rates.blamed) + of_operations
         lines += of_operations + _as_prose(run, [BLAMED_LEGEND] * any(map(_MARKED.search, marked)))
-        closing = [f"[WARN] {text}" for text in (*words.cautions(run), *operation_tables.ring_misfit(verdict))]
+        closing = [f"[WARN] {text}" for text in (*words.cautions(run), *verdict_words.ring_misfit(verdict))]
         closing += [f"[ERROR] {text}" for text in words.problems(run)]
         closing += [words.outcome(run), *[""] * bool(verdict.suspects or verdict.comparison)]
         closing += comparison.lines(run, verdict, self._most_compared)

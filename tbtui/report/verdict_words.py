@@ -94,6 +94,16 @@ def body(run: Run, verdict: Verdict) -> Iterator[str]:
     yield from scope(verdict)
 
 
+def ring_misfit(verdict: Verdict | None) -> list[str]:
+    """If a ring run was given in vain."""
+    if not (verdict and verdict.unused_ring):
+        return []
+    return [
+        f"{verdict.unused_ring} sets no bound here. That takes a collective other than alltoall, not kept to PCIe, "
+        "and a ring with every hop measured over just the devices of one of its groups, on hosts that both runs name."
+    ]
+
+
 def link_name(transfer: Transfer) -> str:
     return f"{transfer.src_nic or transfer.src}>{transfer.dst_nic or transfer.dst}"
 

@@ -49,9 +49,7 @@ class Monitor(Player):
         self._judging = Judging(judge)
         self._verdict: Verdict | None = None
         frame = self._take_frame(None)
-        super().__init__(
-            frame, "summary" if rules else "rings" if frame.recorded.phases[frame.phase].index.rings else "links"
-        )
+        super().__init__(frame, "summary" if rules else "rings")
         self._title = TitleBar(frame)
         self._progress = ProgressBar(frame)
         self._message = MessageBar(frame)
@@ -149,11 +147,15 @@ class Monitor(Player):
     def _show(self, frame: Frame) -> None:
         if frame.phase != self.frame.phase:
             self.show_phase(frame)
-        stopped_or_started, self.frame = frame.moving != self.frame.moving, frame
+        keys_change = (frame.moving, bool(frame.run.index.tasks)) != (
+            self.frame.moving,
+            bool(self.frame.run.index.tasks),
+        )
+        self.frame = frame
         for pane in self._bars:
             pane.frame = frame
             pane.redraw()
-        if stopped_or_started:
+        if keys_change:
             self.refresh_bindings()
         self.tabs.hand(frame)
         self.place_bars()
@@ -183,6 +185,7 @@ def marks(frame: Frame) -> tuple[object, ...]:
         len(run.rounds),
         len(run.notices),
         len(run.mismatches),
+        len(run.wrong_results),
         len(run.links_down),
         run.end,
         frame.recorded.damaged_lines,

@@ -6,7 +6,8 @@ from rich.style import Style
 from textual import events
 from textual.message import Message
 
-from tbtui.report import words
+from tbtui.report import verdict_words, words
+from tbtui.report.sheets import sheets_of
 from tbtui.ui import palette
 from tbtui.ui.canvas import Canvas, Span, length, shorten
 from tbtui.ui.frame import Frame
@@ -59,6 +60,10 @@ class TitleBar(RunPane):
 
 def _load(frame: Frame) -> str:
     """The size and the executor, or their range."""
+    if (index := frame.run.index).has_only_tasks:
+        sheets = sheets_of(index)
+        swept = [int(size) for sheet in sheets if sheet.is_collective for size in sheet.points]
+        return f"{words.size_range(swept)}  {sheets[0].first.library}" if swept else ""
     facets, executors = frame.catalogue.facets, frame.catalogue.executors
     sizes, blocks = (sorted(map(int, facets[name].values[1:])) for name in ("size", "SEs"))
     if not sizes:
@@ -79,22 +84,22 @@ class TabBar(RunPane):
     def __init__(self, frame: Frame, tabs: list[str]) -> None:
         super().__init__(frame)
         self.current = tabs[0]
-        self._tabs = tabs
+        self.tabs = tabs
         self._ends: dict[str, int] = {}
 
     def draw(self, canvas: Canvas) -> None:
         # A narrow screen gives up the gaps first, and then the names of the other tabs.
         for gap, letters, briefly in ((" ", None, False), (" ", None, True), ("", None, True), ("", 0, True)):
-            tabs, labels = [self._tab(tab, gap, letters) for tab in self._tabs], self._labels(briefly)
+            tabs, labels = [self._tab(tab, gap, letters) for tab in self.tabs], self._labels(briefly)
             if sum(map(length, tabs)) + length(labels) < canvas.width:
                 break
         canvas.put_right(canvas.width, 0, *labels)
-        x = 0
-        for tab, spans in zip(self._tabs, tabs, strict=True):
+        x, self._ends = 0, {}
+        for tab, spans in zip(self.tabs, tabs, strict=True):
             x = self._ends[tab] = canvas.put(x, 0, *spans)
 
     def _tab(self, tab: str, gap: str, letters: int | None) -> list[Span]:
-        number = self._tabs.index(tab) + 1
+        number = self.tabs.index(tab) + 1
         if tab == self.current:
             return [
                 (" " * (not gap and number > 1), palette.DIM),
@@ -111,7 +116,7 @@ class TabBar(RunPane):
         folded = words.folding(run.header)
         marks = ["SYNTHETIC"] * run.header.synthetic + ["FOLDED" if briefly else f"FOLDED {folded}"] * bool(folded)
         marks += ["IMPORTED"] * bool(run.header.imported) + ["NIC BY MPI"] * ("mpi" in run.index.paths)
-        if run.mismatches or self.frame.state == "MISMATCH":
+        if run.has_wrong_data or self.frame.state == "MISMATCH":
             checked = ("✗ data wrong ", palette.BAD)
         elif words.is_unvalidated(run.header):
             checked = ("not validated ", palette.WARNING)
@@ -137,6 +142,7 @@ class MessageBar(RunPane):
     def cautions(self) -> list[str]:
         run = self.frame.run
         notices = [notice.text for notice in run.notices if notice.level == "warning" and not run.header.imported]
+        notices += verdict_words.ring_misfit(self.frame.verdict)
         resumes = run.paused and self.frame.state == "LIVE"
         return ["The load is paused. P resumes it."] * resumes + notices + self.frame.cautions
 

@@ -2,22 +2,25 @@
 
 from typing import ClassVar
 
+import numpy as np
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
+from tbtui.report.sheets import sheets_of
 from tbtui.ui.bars import TabBar
 from tbtui.ui.filtering import FilteredTab, filter_input
 from tbtui.ui.frame import Frame
 from tbtui.ui.link_pane import LinkPane
-from tbtui.ui.selection import Selection
+from tbtui.ui.selection import Selection, of_suspect
 from tbtui.ui.shell import Shell
 from tbtui.ui.suspects import SuspectsPage
-from tbtui.ui.tabs import KEYS, TABS, Tabs
+from tbtui.ui.tabs import KEYS, TABS, TWINS, Tabs
 
 
 class Browser(Shell):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("v", "suspects", "verdict", tooltip="the verdict's suspects", priority=True),
+        Binding("o", "switch_load", "links/operations", tooltip="links or operations", priority=True),
         Binding("escape", "back", "go back, or clear the filter", show=False),
         *(
             Binding(key, f"open_tab('{tab}')", f"{tab.title()} tab", show=False, priority=True)
@@ -30,8 +33,22 @@ class Browser(Shell):
         self.frame = frame
         self.selection = Selection(lambda: self.tabs.hand(self.frame))
         self.tab_bar = TabBar(frame, list(TABS))
-        self.tab_bar.current = first_tab
+        self._shows_operations = False
+        self.choose_tab(first_tab, frame)
         self._filter: Input | None = None
+
+    def choose_tab(self, name: str, frame: Frame) -> None:
+        """That one, or what stands for it in the frame's phase."""
+        index = frame.recorded.phases[frame.phase].index
+        if index.has_only_tasks != self._shows_operations and name in (*TWINS, *TWINS.values()):
+            name = "rings"
+        self._shows_operations = index.has_only_tasks
+        self._name_tabs(name if name != "rings" or index.rings or index.has_only_tasks else "links")
+
+    def _name_tabs(self, current: str) -> None:
+        twins = TWINS if self._shows_operations else {twin: tab for tab, twin in TWINS.items()}
+        self.tab_bar.tabs = [twins.get(tab, tab) for tab in TABS]
+        self.tab_bar.current = twins.get(current, current)
 
     def build_tabs(self) -> Tabs:
         """For `compose`, since a tab may ask for its app."""
@@ -44,14 +61,21 @@ class Browser(Shell):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("suspects", "back") and len(self.screen_stack) > 1:
             return False
-        return super().check_action("open_tab" if action == "suspects" else action, parameters)
+        index = self.frame.run.index
+        if action == "switch_load" and not (index.links and (index.tasks or self._shows_operations)):
+            return False
+        return super().check_action("open_tab" if action in ("suspects", "switch_load") else action, parameters)
 
     async def action_open_tab(self, name: str) -> None:
-        await self.tabs.open(name, self.frame)
-        self.tab_bar.current = name
+        self._name_tabs(name)
+        await self.tabs.open(self.tab_bar.current, self.frame)
         self.tab_bar.redraw()
         self._close_filter()
         self.place_bars()
+
+    async def action_switch_load(self) -> None:
+        self._shows_operations = not self._shows_operations
+        await self.action_open_tab("rings" if self._shows_operations or self.frame.run.index.rings else "links")
 
     async def action_suspects(self) -> None:
         """Opens their page, or goes back from it."""
@@ -68,7 +92,8 @@ class Browser(Shell):
         if isinstance(tab := self.tabs.in_sight, FilteredTab):
             tab.edit_filter()
             return
-        if len(self.tabs.trail) > 1 or not tab.walk_children(LinkPane, with_self=True):
+        is_filtered = self.tabs.current in TWINS.values() or tab.walk_children(LinkPane, with_self=True)
+        if len(self.tabs.trail) > 1 or not is_filtered:
             await self.action_open_tab("links")
         if not self._filter:
             self._filter = filter_input("link, host, suspect or size=1M; & joins")
@@ -94,6 +119,10 @@ class Browser(Shell):
 
     async def on_suspects_page_chosen(self, message: SuspectsPage.Chosen) -> None:
         self.selection.set_query(f"suspect={message.suspect.name}")
+        sheets = sheets_of(self.frame.run.index)
+        blamed = [at for at, sheet in enumerate(sheets) if np.isin(sheet.slots, message.suspect.slots).any()]
+        self._shows_operations = bool(blamed) and not of_suspect(self.frame, message.suspect.name).any()
+        self.selection.operation = min(blamed, default=0), None, None
         await self.action_open_tab("links")
 
     def _close_filter(self) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rich.style import Style
 
 from tbtui.record.run import Run
-from tbtui.report import words
+from tbtui.report import verdict_words, words
 from tbtui.ui import palette
 from tbtui.ui.canvas import Canvas
 from tbtui.ui.frame import Frame
@@ -42,7 +42,7 @@ def entries(frame: Frame) -> Iterator[Entry]:
         yield 0, f"rank {rank.rank}", f"{', '.join(filter(None, (rank.host, models)))}: {devices}", palette.TEXT
     if header.duration:
         yield 0, "limit", f"The run ends by itself at {format_clock(header.duration)}.", palette.TEXT
-    for caution in frame.cautions:
+    for caution in (*verdict_words.ring_misfit(frame.verdict), *frame.cautions):
         yield 0, "caution", caution, palette.WARNING
     # Those of a log are among its cautions and problems.
     for notice in () if header.imported else run.notices:

@@ -23,11 +23,23 @@ class Selection:
         """`on_change` follows `mark` and `set_query`. Whoever sets `link` redraws what shows it."""
         self.link: int | None = None
         self.marked: list[int] = []
+        # A sheet, and a group and a point of it once they are chosen.
+        self.operation: tuple[int, int | None, int | None] = (0, None, None)
         self.query = ""
         self._on_change = on_change
         self._matches: Slots = np.arange(0)
         # The query and the catalogue that the matches are for, and how many links they cover.
         self._matched: tuple[str, Catalogue | None, int] = ("", None, 0)
+
+    @property
+    def words(self) -> str:
+        """The filter, but for what it says of suspects."""
+        return "&".join(part for part in self.query.split("&") if not _SUSPECT.fullmatch(part))
+
+    @property
+    def suspects(self) -> list[tuple[bool, str | None]]:
+        """That it names, each with whether it negates. None stands for any."""
+        return [(bool(found[1]), found[2]) for found in map(_SUSPECT.fullmatch, self.query.split("&")) if found]
 
     def selected(self, frame: Frame) -> int | None:
         """None, too, while a replay is at a time before that link's round."""
@@ -46,15 +58,14 @@ class Selection:
     def passing(self, frame: Frame) -> Slots:
         """The links that the filter lets through, in order."""
         catalogue, total = frame.catalogue, len(frame.run.index.links)
-        parts = self.query.split("&")
         links = np.arange(total)
-        if query := "&".join(part for part in parts if not _SUSPECT.fullmatch(part)):
+        if query := self.words:
             start = self._matched[2] if self._matched[:2] == (query, catalogue) else 0
-            added = start + _matching(catalogue.search_texts(frame.run)[start:], query)
+            added = start + matching(catalogue.search_texts(frame.run)[start:], query)
             links = self._matches = np.append(self._matches, added) if start else added
             self._matched = query, catalogue, total
-        for negates, name in (found.groups() for found in map(_SUSPECT.fullmatch, parts) if found):
-            links = links[of_suspect(frame, name)[links] != bool(negates)]
+        for negates, name in self.suspects:
+            links = links[of_suspect(frame, name)[links] != negates]
         return links
 
     def passes(self, frame: Frame) -> NDArray[np.bool_]:
@@ -65,13 +76,18 @@ class Selection:
 
 
 def of_suspect(frame: Frame, name: str | None = None) -> NDArray[np.bool_]:
-    """By link. Without a name, of any suspect."""
-    suspects = frame.verdict.suspects if frame.verdict else []
-    slots = [slot for one in suspects if (name or one.name).lower() == one.name.lower() for slot in one.slots]
+    """By link."""
+    slots = slots_of_suspect(frame, name)
     return frame.direct.is_among(slots) | frame.nic.is_among(slots)
 
 
-def _matching(texts: list[str], query: str) -> Slots:
+def slots_of_suspect(frame: Frame, name: str | None) -> list[int]:
+    """Without a name, of any suspect."""
+    suspects = frame.verdict.suspects if frame.verdict else []
+    return [slot for one in suspects if (name or one.name).lower() == one.name.lower() for slot in one.slots]
+
+
+def matching(texts: list[str], query: str) -> Slots:
     """The texts in which each part of the query is found. A & parts them."""
     found = list(range(len(texts)))
     for part in re.sub(r"\s*>\s*", ">", query).split("&"):

@@ -57,8 +57,8 @@ class Steering(Browser):
     def show_phase(self, frame: Frame) -> None:
         """Its links are others, so no tab keeps anything of the phase before but the filter."""
         self.selection.link, self.selection.marked = None, []
-        tab, old = self.tabs.trail[0], self.tabs
-        self.tab_bar.current = "links" if tab == "rings" and not frame.run.index.rings else tab
+        self.selection.operation, old = (0, None, None), self.tabs
+        self.choose_tab(old.trail[0], frame)
         old.display = False
         self.screen_stack[0].mount(self.build_tabs(), after=old)
         old.remove()

@@ -14,7 +14,7 @@ from tbtui.report.plain import printable
 from tbtui.ui.canvas import shorten
 from tbtui.ui.ring_grid import arrange
 from tbtui.ui.shell import Shell
-from tbtui.ui.tabs import TABS
+from tbtui.ui.tabs import KEYS, TWINS
 
 _WIDTH, _LEAST_HEIGHT, _MOST_HEIGHT = 120, 36, 400
 # The bars, and some lines of the link table.
@@ -46,11 +46,12 @@ def lines_of(run: Run, tab: str) -> int:
     return len(run.index.links) if tab in ("", "links") else 0
 
 
-def keys_for(tab: str | None) -> list[str]:
-    keys = {name: str(number) for number, name in enumerate(TABS, 1)} | {"verdict": "v"}
+def keys_for(tab: str | None, run: Run | None) -> list[str]:
+    keys = {name: key for name, key in KEYS.items() if not (run and run.index.has_only_tasks and name in TWINS)}
+    keys |= {twin: f"o{KEYS[name]}" for name, twin in TWINS.items() if run and run.index.tasks} | {"verdict": "v"}
     if tab and tab not in keys:
-        raise UsageError(f"There is no tab {tab!r}. Give --tab one of {', '.join(keys)}.")
-    return [keys[tab]] if tab else []
+        raise UsageError(f"There is no tab {tab!r} here. Give --tab one of {', '.join(keys)}.")
+    return list(keys[tab]) if tab else []
 
 
 async def settle(pilot: Pilot[Any]) -> None:

@@ -20,6 +20,14 @@ TABS = {
     "log": "log:LogTab",
 }
 KEYS = {name: str(number) for number, name in enumerate(TABS, 1)}
+# Those that take the places of the tabs of links, for a run's operations.
+TWINS = {"rings": "overview", "links": "table", "matrix": "peers", "history": "timeline"}
+_OF_OPERATIONS = {
+    "overview": "operations.overview:OverviewTab",
+    "table": "operations.tabs:TableTab",
+    "peers": "operations.tabs:PeersTab",
+    "timeline": "operations.timeline:TimelineTab",
+}
 _PAGES = {
     "suspects": "suspects:SuspectsPage",
     "detail": "detail:DetailPage",
@@ -41,7 +49,7 @@ class Tabs(ContentSwitcher):
         if name not in self._built:
             self._built[name] = _build(name, frame)
             await self.add_content(self._built[name])
-        kept = [] if name in TABS else self.trail[: self.trail.index(name)] if name in self.trail else self.trail
+        kept = [] if name not in _PAGES else self.trail[: self.trail.index(name)] if name in self.trail else self.trail
         self.trail = [*kept, name]
         self.current = name
         self.hand(frame)
@@ -61,4 +69,4 @@ class Tabs(ContentSwitcher):
 
 
 def _build(name: str, frame: Frame) -> Any:
-    return resolve_name(f"tbtui.ui.{(TABS | _PAGES)[name]}")(frame, id=name)
+    return resolve_name(f"tbtui.ui.{(TABS | _OF_OPERATIONS | _PAGES)[name]}")(frame, id=name)
