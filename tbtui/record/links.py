@@ -77,6 +77,10 @@ class LinkIndex:
         self.has_nic = bool(self.nic_slots.any())
         self.executor = next((link.direct.transfer.executor for link in self.links if link.direct), "GFX")
 
+    @property
+    def has_only_tasks(self) -> bool:
+        return bool(self.tasks) and not self.links
+
     def _add(self, round_: Round, first_slot: int) -> None:
         self.round_count += 1
         if round_.operations:

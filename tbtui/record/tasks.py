@@ -18,11 +18,13 @@ class Task(NamedTuple):
     number: int
     operation: Operation
     slot: int
+    # Its round's.
+    labels: dict[str, int | str]
 
 
 def tasks_of(round_: Round, first_slot: int) -> list[Task]:
     slots = {s.operation: slot for slot, s in enumerate(round_.series, first_slot) if s.kind == "operation"}
-    return [Task(round_.id, at, one, slots.get(at, NO_SLOT)) for at, one in enumerate(round_.operations)]
+    return [Task(round_.id, at, one, slots.get(at, NO_SLOT), round_.labels) for at, one in enumerate(round_.operations)]
 
 
 def figures_of(run: "RunState", task: Task) -> dict[str, float]:

@@ -5,7 +5,7 @@ import heapq
 import io
 import math
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 import msgspec
@@ -17,11 +17,12 @@ from tbtui.record.totals import NO_SLOT
 from tbtui.report import comparison, verdict_files, words
 from tbtui.report.boxes import as_text
 from tbtui.report.figures import sound
+from tbtui.report.operation_rows import UNVALIDATED, operation_rows
 from tbtui.report.plain import printable
 from tbtui.verdict.findings import Verdict
 from tbtui.verdict.judge import Judge
 
-_UNVALIDATED = "not validated"
+_FIXED_COLUMNS = 9
 
 
 class Row(msgspec.Struct):
@@ -72,14 +73,18 @@ def render_csv(*runs: Run, verdicts: Sequence[Verdict] = ()) -> str:
     """The rounds of several runs are numbered through."""
     verdicts = verdicts or [Judge().verdict(run) for run in runs]
     firsts = accumulate((len(run.rounds) for run in runs), initial=0)
+    has_transfers = not all(run.index.has_only_tasks for run in runs)
+    columns = dict.fromkeys(Row.__struct_fields__[: None if has_transfers else _FIXED_COLUMNS])
+    for run, verdict in zip(runs, verdicts, strict=True):
+        columns |= dict.fromkeys(next(operation_rows(run, verdict), {}))
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(Row.__struct_fields__)
+    writer.writerow(columns)
     writer.writerows(
-        map(_cell, (first + row.round, *msgspec.structs.astuple(row)[1:]))
+        map(_cell, map((row | {"round": first + row["round"]}).get, columns))
         for run, verdict, first in zip(runs, verdicts, firsts, strict=False)
-        for row in _rows(run, verdict)
-        if row.samples or row.validation not in ("incomplete", _UNVALIDATED)
+        for row in chain(map(msgspec.structs.asdict, _rows(run, verdict)), operation_rows(run, verdict))
+        if row["samples"] or row["validation"] not in ("incomplete", UNVALIDATED)
     )
     return out.getvalue()
 
@@ -113,12 +118,14 @@ def as_document(run: Run, verdict: Verdict | None = None) -> dict[str, Any]:
         ],
         "transfers": list(_rows(run, verdict)),
         "mismatches": list(run.mismatches.values()),
+        "operations": list(operation_rows(run, verdict)),
+        "wrong_results": list(run.wrong_results.values()),
     }
 
 
 def _validation(run: Run) -> str:
     is_empty = run.validation == "passed" and words.leaves_no_data(run)
-    return _UNVALIDATED if is_empty or (words.is_unvalidated(run.header) and not run.mismatches) else run.validation
+    return UNVALIDATED if is_empty or (words.is_unvalidated(run.header) and not run.has_wrong_data) else run.validation
 
 
 def _rows(run: Run, verdict: Verdict) -> Iterator[Row]:
@@ -136,7 +143,7 @@ def _rows(run: Run, verdict: Verdict) -> Iterator[Row]:
         lap_ns = 1000 * transfer.laps or math.nan
         # A transfer that only reads leaves nothing to compare.
         unchecked = unvalidated or transfer.laps or not transfer.destinations
-        checked = _UNVALIDATED if unchecked else "passed" if run.round_passed(flow.round) else "incomplete"
+        checked = UNVALIDATED if unchecked else "passed" if run.round_passed(flow.round) else "incomplete"
         blamed = verdict.blamed[flow.slot]
         before = float(verdict.comparison.gbps[flow.slot]) if verdict.comparison else math.nan
         yield Row(
@@ -188,6 +195,8 @@ def _cell(value: object) -> object:
             return "N/A" if value != value else f"{value:.7g}"
         case dict():
             return _cell(";".join(f"{name}={label}" for name, label in value.items()))
+        case list():
+            return _cell(" ".join(value))
         case str():
             return as_text(printable(value))
     return value

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tbtui.errors import UsageError
 from tbtui.record.run import Run
-from tbtui.report import analysis_files, data, text, verdict_files, words
+from tbtui.report import analysis_files, data, operation_tables, text, verdict_files, words
 from tbtui.report.verdict_files import Judged
 from tbtui.rules.analysis import Analysis, RuleChoice, analyse
 from tbtui.rules.from_run import results_of
@@ -47,7 +47,8 @@ class Exportable(ABC):
     def remarks(self) -> list[str]:
         """What a reader must know of the runs."""
         runs = self.runs if self.is_run else []
-        return [line for run in runs for line in (*words.cautions(run), *words.problems(run), self._outcome(run))]
+        said = [line for run in runs for line in (*words.cautions(run), *words.problems(run), self._outcome(run))]
+        return said + (operation_tables.ring_misfit(self.judged[-1].verdict) if runs else [])
 
     def _outcome(self, run: Run) -> str:
         is_early = self.is_cut and not run.end

@@ -36,6 +36,9 @@ def findings(run: Run, verdict: Verdict) -> list[Finding]:
     for fault, what in faults:
         transfer = run.rounds[fault.round].round.transfers[fault.transfer]
         found.append(Finding(fault.t, f"link {verdict_words.link_name(transfer)} {what}"))
+    for wrong in run.wrong_results.values():
+        title = run.rounds[wrong.round].round.operations[wrong.operation].title
+        found.append(Finding(wrong.t, f"{title} gave a wrong result"))
     if run.end and run.end.how == "broken":
         found.append(Finding(run.end.t, "the run broke off"))
     return sorted({finding.t: finding for finding in reversed(found)}.values())

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from tbtui.report import comparison, markup, overview, ticket
+from tbtui.report import comparison, markup, operation_tables, overview, ticket
+from tbtui.report.figures import BLAMED_LEGEND
 from tbtui.report.markup import Table, markdown_text
 from tbtui.report.plain import printable
 from tbtui.report.standing import Standing
@@ -29,7 +30,13 @@ def _blocks(judged: Sequence[Judged], remarks: list[str], analysis: Analysis) ->
     if command := next((entry.command for entry in entries if entry.command), ""):
         yield from ("To follow up the worst of them:", _code(command))
     yield from ("## Hosts", _bullets(ticket.host_lines(run, verdict)))
-    yield _tables(overview.slowest_links(Standing(run, verdict), _LINKS), *comparison.tables(run, verdict, _COMPARED))
+    if not run.index.has_only_tasks:
+        yield _tables(overview.slowest_links(Standing(run, verdict), _LINKS))
+    yield _tables(*comparison.tables(run, verdict, _COMPARED))
+    for one in judged:
+        for scores, tables, notes in operation_tables.sections(*one):
+            yield _tables(*(overview.shortened(table, _COMPARED) for table in tables))
+            yield _bullets(notes + [BLAMED_LEGEND] * bool(scores.blamed.any()))
     yield _tables(overview.what_ran(run))
     sentence, command = overview.how_to_repeat(run.header)
     yield from ("## How to repeat it", sentence, command and _code(command))

@@ -63,15 +63,18 @@ def suspects(judged: Sequence[Judged], most: int) -> tuple[list[Entry], list[str
 def what_ran(run: Run) -> Table:
     header, index = run.header, run.index
     sizes = {flow.transfer.bytes for flow in index.flows} - {0}
+    counts = {"transfer": len(index.flows) + len(index.latencies), "operation": len(index.tasks)}
+    load = " and ".join(plural(count, noun) for noun, count in counts.items() if count) or "nothing"
     facts = {
         "preset": header.preset,
         "started": header.started,
         "time covered": "" if header.imported else format_clock(run.t),
         "hardware": words.hardware(header),
         "back end": "" if header.imported else header.backend,
-        "load": f"{plural(len(index.flows) + len(index.latencies), 'transfer')} in {plural(len(run.rounds), 'round')}",
+        "load": f"{load} in {plural(len(run.rounds), 'round')}",
         "size": words.size_range(sizes) if sizes else "",
         "executors": ", ".join(sorted({flow.transfer.executor for flow in index.flows})),
+        "libraries": ", ".join(sorted({task.operation.library for task in index.tasks})),
         "Slurm job": header.slurm_job or "",
         "versions": ", ".join(f"{name} {version}" for name, version in header.versions.items()),
     }

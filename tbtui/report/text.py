@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from tbtui import __version__
 from tbtui.record.events import Rank, Round
 from tbtui.record.run import RoundState, Run
-from tbtui.report import comparison, layouts, verdict_words, words
+from tbtui.report import comparison, layouts, operation_tables, verdict_words, words
 from tbtui.report.dry_run import plan_lines
 from tbtui.report.figures import BLAMED, BLAMED_LEGEND
 from tbtui.report.layouts import transfers
@@ -61,8 +61,10 @@ class Results:
         lines = list(transfers.tables(run, rates, self._tests(run))) if _lists_tests(run) else []
         if not transfers.is_own(run):
             lines += layouts.find(run.header.layout).tables(run, rates)
-        lines += [BLAMED_LEGEND] * bool(rates.blamed and any(map(_MARKED.search, lines)))
-        closing = [f"[WARN] {text}" for text in words.cautions(run)]
+        of_operations = list(operation_tables.as_text(run, verdict))
+        marked = [*lines] * bool(rates.blamed) + of_operations
+        lines += of_operations + _as_prose(run, [BLAMED_LEGEND] * any(map(_MARKED.search, marked)))
+        closing = [f"[WARN] {text}" for text in (*words.cautions(run), *operation_tables.ring_misfit(verdict))]
         closing += [f"[ERROR] {text}" for text in words.problems(run)]
         closing += [words.outcome(run), *[""] * bool(verdict.suspects or verdict.comparison)]
         closing += comparison.lines(run, verdict, self._most_compared)

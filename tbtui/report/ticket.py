@@ -48,7 +48,8 @@ def _vouched_for(run: Run, verdict: Verdict) -> set[str]:
     if verdict.outcome == "pass" and run.header.setting("SUSPECTS") in (None, "unset"):
         return {rank.host for rank in run.header.ranks}
     judged = (flow.transfer for flow in run.index.flows if not np.isnan(verdict.expected[flow.slot]))
-    return {run.hosts[end] for transfer in judged for end in (transfer.src, transfer.dst)}
+    groups = (task.operation.devices for task in run.index.tasks if not np.isnan(verdict.expected[task.slot]))
+    return {run.hosts[name] for names in (*((t.src, t.dst) for t in judged), *groups) for name in names}
 
 
 def identities(run: Run, suspect: Suspect) -> Iterator[str]:

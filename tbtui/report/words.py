@@ -3,7 +3,8 @@
 import math
 from collections.abc import Collection
 
-from tbtui.record.events import Header, LinkDown, Mismatch, Round, Transfer
+from tbtui import hostlist
+from tbtui.record.events import Header, LinkDown, Mismatch, Round, Transfer, WrongResult
 from tbtui.record.routes import route
 from tbtui.record.run import Run
 from tbtui.report.outlook import outlook
@@ -11,6 +12,7 @@ from tbtui.report.round_survey import RoundSurvey
 from tbtui.units import exact_size, format_clock, format_size, plural
 
 _DAY_SECONDS = 24 * 3600
+_NAMED_DEVICES = 8
 _LOG_ENDINGS = {
     "done": "The logged run ends without an error. A log does not say whether the data was checked.",
     "broken": "The logged run ended in an error.",
@@ -61,7 +63,8 @@ def leaves_no_data(run: Run) -> bool:
     """Whether its checks have nothing to compare, as all its transfers only read or play ping-pong."""
     transfers = (transfer for state in run.rounds.values() for transfer in state.round.transfers)
     sources_too = run.header.setting("VALIDATE_SOURCE")
-    return bool(run.rounds) and not any((t.destinations or sources_too) and not t.laps for t in transfers)
+    has_only_transfers = bool(run.rounds) and not run.index.tasks
+    return has_only_transfers and not any((t.destinations or sources_too) and not t.laps for t in transfers)
 
 
 def cautions(run: Run, survey: RoundSurvey | None = None) -> list[str]:
@@ -72,9 +75,11 @@ def cautions(run: Run, survey: RoundSurvey | None = None) -> list[str]:
     if header.synthetic:
         found.append("Synthetic data: nothing here was measured.")
     if header.backend == "cpu":
-        found.append("CPU stand-ins: these are copies of host memory, not of a GPU's.")
+        what = "figures of the host's CPUs, not of GPUs" if run.index.tasks else "copies of host memory, not of a GPU's"
+        found.append(f"CPU stand-ins: these are {what}.")
     if folded := folding(header):
-        found.append(f"Folded, {folded}: a hop within one GPU crosses no link.")
+        why = "devices of one GPU share it" if run.index.has_only_tasks else "a hop within one GPU crosses no link"
+        found.append(f"Folded, {folded}: {why}.")
         seats = {(rank.host, d.ordinal, rank.rank) for rank in header.ranks for d in rank.devices}
         if len(seats) > len({seat[:2] for seat in seats}):
             found.append("Ranks take turns on a shared GPU: only the aggregate shows their combined rate.")
@@ -123,6 +128,14 @@ def describe_mismatch(run: Run, mismatch: Mismatch) -> str:
     )
 
 
+def describe_wrong_result(run: Run, wrong: WrongResult) -> str:
+    operation = run.rounds[wrong.round].round.operations[wrong.operation]
+    devices = wrong.devices or operation.devices
+    named = ", ".join(devices[:_NAMED_DEVICES]) + ", …" * (len(devices) > _NAMED_DEVICES)
+    hosts = hostlist.fold({run.hosts[device] for device in devices})
+    return f"Wrong result of {operation.title} on {named} ({hosts}): {wrong.reason.rstrip('.')}."
+
+
 def describe_link_down(run: Run, down: LinkDown) -> str:
     name = _name(run, down.round, run.rounds[down.round].round.transfers[down.transfer])
     if down.no_path:
@@ -131,9 +144,10 @@ def describe_link_down(run: Run, down: LinkDown) -> str:
 
 
 def problems(run: Run) -> list[str]:
+    found = [describe_wrong_result(run, wrong) for wrong in run.wrong_results.values()]
     if run.header.imported:
-        return [notice.text for notice in run.notices if notice.level == "error"]
-    found = [describe_mismatch(run, mismatch) for mismatch in run.mismatches.values()]
+        return found + [notice.text for notice in run.notices if notice.level == "error"]
+    found += [describe_mismatch(run, mismatch) for mismatch in run.mismatches.values()]
     found += [describe_link_down(run, down) for down in run.links_down.values() if not down.no_path]
     if run.hosts_are_cut_off:
         found.append(

@@ -33,7 +33,7 @@ def choose_rules(name: str | None, baseline: Path | None, for_run: bool) -> Rule
 
 
 def analyse(results: Results, choice: RuleChoice, order: Order = "main") -> Analysis:
-    rules = rulefile.load(choice.rules) if choice.rules else rulefile.everything(results)
+    rules = rulefile.load_for(choice.rules, results) if choice.rules else rulefile.everything(results)
     notices = list(results.notices)
     summary = summarise(rules.summary, results, notices, order=order)
     findings = problem = None

@@ -42,7 +42,7 @@ class OperationMetrics:
             return {f"{operation.name}_{operation.bytes}_{figure}": figure for figure in ("busbw", "algbw", "time")}
         if operation.kind == "sparse":
             return {f"{operation.name}_gflops:{self._numbers.get(operation.devices[0], 0)}": "gflops"}
-        grid = self._run.rounds[task.round].round.labels.get("grid")
+        grid = task.labels.get("grid")
         where = f"_{grid}" if grid else ""
         names = {f"{operation.name}_time{where}": "time"}
         names |= {f"{operation.name}{where}_{figure}": figure for figure in _HPCG_RATES}

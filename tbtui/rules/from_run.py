@@ -38,8 +38,7 @@ def add_run(builder: ResultsBuilder, run: Run, origin: str, node_of: Callable[[s
         builder.notices.append(f"{origin} has no end yet: these are its figures so far.")
     if run.damaged_lines:
         builder.notices.append(f"{origin} has {plural(run.damaged_lines, 'damaged line')}, left out.")
-    index = run.index
-    by_host = _transfers_by_host(run) if index.flows or index.latencies or not index.tasks else {}
+    by_host = {} if run.index.has_only_tasks else _transfers_by_host(run)
     for host, metrics in _operations_by_host(run).items():
         by_host[host] = by_host.get(host, {}) | metrics
     figures = {name for metrics in by_host.values() for name in metrics if not name.endswith(_OUTCOMES)}

@@ -1,7 +1,7 @@
 """Rule files. Every mistake that can be seen without data is refused here, with its line."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -9,10 +9,10 @@ from tbtui import yamlfile
 from tbtui.errors import UsageError, suggest
 from tbtui.rules.criteria import Criterion, CriterionError, Kind, parse_criterion
 from tbtui.rules.patterns import Pattern
-from tbtui.rules.results import Results
+from tbtui.rules.results import Results, benchmark_of
 from tbtui.yamlfile import Located, Text
 
-DEFAULT_FOR_RUNS = "transfers"
+DEFAULT_FOR_RUNS, _FOR_OPERATIONS = "transfers", "operations"
 
 _FUNCTIONS = ("value", "variance", "failure_check", "multi_rules")
 _STATISTICS = ("mean", "std", "min", "max", "count")
@@ -91,6 +91,26 @@ def load(path: Path) -> Rules:
             if rule.store:
                 labels[name] = Kind.NUMBER if rule.criterion else Kind.METRICS
     return rules
+
+
+def load_for(path: Path, results: Results) -> Rules:
+    """The default for runs takes in the rules for operations, if there are any. Both keep just what was run."""
+    if path != find(DEFAULT_FOR_RUNS) and path != find(_FOR_OPERATIONS):
+        return load(path)
+    files = [_narrowed(load(one), results) for one in dict.fromkeys([path, find(_FOR_OPERATIONS)])]
+    if not files[-1].summary:
+        return load(path)
+    return Rules([r for rules in files for r in rules.summary], [r for rules in files for r in rules.diagnosis])
+
+
+def _narrowed(rules: Rules, results: Results) -> Rules:
+    def kept(patterns: list[Pattern]) -> list[Pattern]:
+        return [pattern for pattern in patterns if benchmark_of(pattern.text) in results.by_benchmark]
+
+    return Rules(
+        [replace(rule, patterns=patterns) for rule in rules.summary if (patterns := kept(rule.patterns))],
+        [replace(rule, patterns=patterns) for rule in rules.diagnosis if (patterns := kept(rule.patterns))],
+    )
 
 
 class _Entry:

@@ -17,7 +17,7 @@ FALLBACK = "transfers"
 class Layout(NamedTuple):
     # As in "[Rings Related]".
     section: str
-    tables: Callable[["Run", "Rates"], Iterable[str]]
+    tables: Callable[["Run", "Rates"], Iterable[str]] = lambda *_: ()
     # What is known before the first iteration.
     banner: Callable[["Run"], Iterable[str]] = lambda _: ()
     # Of a preset whose job is to check: what it ends with, also when the screen is left.

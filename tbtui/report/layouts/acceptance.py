@@ -88,4 +88,4 @@ def _conclusion(run: Run, verdict: Verdict) -> Iterator[str]:
     yield from ("", *_report(run, verdict), *ticket.conclusion(run, verdict))
 
 
-LAYOUT = Layout("Check", lambda *_: (), conclusion=_conclusion)
+LAYOUT = Layout("Check", conclusion=_conclusion)

@@ -35,7 +35,7 @@ def tables(run: Run, rates: Rates, chosen: Iterable[list[RoundState]] | None = N
     faulty = {number for number, _ in (*run.mismatches, *run.links_down)}
     for states in tests(run) if chosen is None else chosen:
         tried = [state for state in states if state.round.id in faulty or rates.samples[state.slots].any()]
-        if not tried:
+        if not tried or states[0].round.operations:
             continue
         # A count that failed must not hide behind a faster one.
         best = max(tried, key=lambda s: (s.round.id in faulty, max(0, rates.avg[s.aggregate_slot])))

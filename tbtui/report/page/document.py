@@ -5,7 +5,7 @@ from importlib import resources
 
 from tbtui import __version__
 from tbtui.report import comparison, overview, ticket, words
-from tbtui.report.page import heat, history, rings
+from tbtui.report.page import heat, history, operations, rings
 from tbtui.report.page.tags import Html, join, paragraphs, table, tag
 from tbtui.report.standing import Standing
 from tbtui.report.verdict_files import Judged, headline
@@ -23,17 +23,13 @@ content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-ac
 
 def render(judged: Sequence[Judged], remarks: list[str], analysis: Analysis) -> str:
     (run, verdict), which = overview.in_focus(judged)
-    standing = Standing(run, verdict)
     sentence, command = overview.how_to_repeat(run.header)
-    links = [overview.slowest_links(standing, _LINKS), *comparison.tables(run, verdict, _ROWS)]
     hosts = overview.shortened(overview.hosts(run, verdict), _ROWS)
     rules = overview.rule_tables(analysis, _ROWS)
     sections = {
         "Verdict": _suspects(judged),
-        "Links": join(map(table, links)),
-        "Rings": rings.draw(standing),
-        "Heat map": heat.draw(standing),
-        "History": history.draw(standing),
+        **({} if run.index.has_only_tasks else _of_links(Standing(run, verdict))),
+        "Operations": join(operations.draw(*one) for one in judged),
         "Rule summary": join([paragraphs(overview.cut(analysis.notices, _REMARKS), "note"), *map(table, rules)]),
         "Hosts": join([paragraphs(ticket.host_lines(run, verdict)), table(hosts)]),
         "How to repeat": join([tag("p", sentence), command and tag("pre", command), table(overview.what_ran(run))]),
@@ -55,6 +51,16 @@ def render(judged: Sequence[Judged], remarks: list[str], analysis: Analysis) -> 
         tag("footer", f"Made by tbtui {__version__}. GB/s is 1e9 bytes a second. Figures are averages.", kind="note"),
     ]
     return _HEAD + "\n".join(parts) + "\n</html>\n"
+
+
+def _of_links(standing: Standing) -> dict[str, Html]:
+    links = [overview.slowest_links(standing, _LINKS), *comparison.tables(standing.run, standing.verdict, _ROWS)]
+    return {
+        "Links": join(map(table, links)),
+        "Rings": rings.draw(standing),
+        "Heat map": heat.draw(standing),
+        "History": history.draw(standing),
+    }
 
 
 def _suspects(judged: Sequence[Judged]) -> Html:

@@ -1,19 +1,16 @@
 """Lines with axes: the worst links beside a typical one, and the aggregate, over time."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from tbtui.record.timeline import Curve
-from tbtui.report.heat_scale import Scale
-from tbtui.report.page.tags import Html, join, picture, tag
+from tbtui.report.page.chart import Line, chart
+from tbtui.report.page.tags import Html, join, tag
 from tbtui.report.standing import Standing
 from tbtui.units import format_clock
 
 _WORST = 4
-_WIDTH, _HEIGHT, _LEFT, _TOP, _BOTTOM, _KEY_LINE = 900, 180, 52, 10, 26, 16
 _CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200)
-_MOST_TICKS, _LEVELS = 10, 4
+_MOST_TICKS = 10
 
 
 def draw(standing: Standing) -> Html:
@@ -41,33 +38,11 @@ def _name(standing: Standing, at: int) -> str:
     return f"{link.name}, {flow.transfer.executor}, round {flow.round + 1:,}: {standing.figure(at)}"
 
 
-def _plot(title: str, lines: list[tuple[str, Curve]], end: float) -> Html:
-    most = max(np.fmax.reduce(curve.mean, initial=0) for _, curve in lines)
-    if not (most > 0 and end > 0):
+def _plot(title: str, curves: list[tuple[str, Curve]], end: float) -> Html:
+    if not end > 0:
         return Html()
-    top = Scale.up_to(float(most), False).top or 1
-    parts = list(_axes(top, end))
-    for number, (name, curve) in enumerate(lines):
-        known = ~np.isnan(curve.mean)
-        xs, ys = curve.times[known] / end * _WIDTH, (1 - curve.mean[known] / top) * _HEIGHT
-        points = [f"{x:.1f},{y:.1f}" for x, y in zip(xs, ys, strict=True)]
-        y = _HEIGHT + _BOTTOM + (number + 0.5) * _KEY_LINE
-        # The first point twice, so that a lone one is a dot.
-        parts.append(tag("polyline", points=" ".join(points[:1] + points), kind=f"line c{number}"))
-        parts += [tag("path", d=f"M0 {y}h28", kind=f"line c{number}"), tag("text", name, x=36, y=y + 4)]
-    content = tag("g", *parts, transform=f"translate({_LEFT} {_TOP})")
-    height = _TOP + _HEIGHT + _BOTTOM + _KEY_LINE * len(lines)
-    return tag("figure", tag("figcaption", title), picture(_LEFT + _WIDTH + 30, height, title, content))
-
-
-def _axes(top: float, end: float) -> Iterator[Html]:
-    for level in range(_LEVELS + 1):
-        y = (1 - level / _LEVELS) * _HEIGHT
-        yield tag("path", d=f"M0 {y:g}h{_WIDTH}", kind="grid")
-        yield tag("text", f"{top * level / _LEVELS:,g}", x=-6, y=y + 4, kind="end dim")
     is_short = end < 2
     step = end / 4 if is_short else next((s for s in _CLOCK_STEPS if s * _MOST_TICKS >= end), end / _MOST_TICKS)
-    for t in np.arange(0, end * 1.0001, step).tolist():
-        x = t / end * _WIDTH
-        yield tag("path", d=f"M{x:.1f} {_HEIGHT}v4", kind="grid")
-        yield tag("text", f"{t:.3g} s" if is_short else format_clock(t), x=x, y=_HEIGHT + 17, kind="middle dim")
+    times = np.arange(0, end * 1.0001, step).tolist()
+    ticks = [(t / end, f"{t:.3g} s" if is_short else format_clock(t)) for t in times]
+    return chart(title, [Line(name, curve.times / end, curve.mean) for name, curve in curves], ticks)

@@ -1,0 +1,93 @@
+"""The tables of a run's operations, for the text report, Markdown and HTML."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tbtui.record.run import Run
+from tbtui.report.boxes import boxed
+from tbtui.report.figures import BLAMED
+from tbtui.report.markup import Table
+from tbtui.report.operation_cells import OF_ONE_RING, cells, describe_bound, leading_cell, leading_title, number
+from tbtui.report.sheets import Scores, group_name, hosts_of, sheets_of
+from tbtui.units import plural
+from tbtui.verdict.findings import Verdict
+
+# So many groups have a column each, and a collective's a table each too. More have a row each.
+_FEW_GROUPS = 8
+_WORDS = ("size", "routine", "part", "library", "device", "group", "hosts")
+
+
+class Section(NamedTuple):
+    scores: Scores
+    tables: list[Table]
+    # Sentences that follow them.
+    notes: list[str]
+
+
+def sections(run: Run, verdict: Verdict) -> Iterator[Section]:
+    for sheet in sheets_of(run.index):
+        scores, count = Scores(sheet, run, verdict), len(sheet.groups)
+        in_full = count == 1 or (count <= _FEW_GROUPS and sheet.first.kind != "sparse")
+        tables = [_of_group(scores, group) for group in range(count)] if in_full else []
+        tables += [_compared(scores)] if count > 1 else []
+        yield Section(scores, tables, list(_about_bounds(scores)))
+
+
+def ring_misfit(verdict: Verdict) -> list[str]:
+    """If a ring run was given in vain."""
+    if not verdict.unused_ring:
+        return []
+    return [
+        f"{verdict.unused_ring} sets no bound here. That takes a collective other than alltoall, not kept to PCIe, "
+        "and a ring with every hop measured over just the devices of one of its groups, on hosts that both runs name."
+    ]
+
+
+def as_text(run: Run, verdict: Verdict) -> Iterator[str]:
+    lead = "# " * bool(run.header.setting("OUTPUT_TO_CSV"))
+    for _, tables, notes in sections(run, verdict):
+        for title, header, rows in tables:
+            yield from (*[""] * (not lead), f"{lead}{title}")
+            left = [at for at, name in enumerate(header) if name in _WORDS and name != "size"]
+            yield from boxed(run.header, [header, *rows], left=left)
+        yield from (lead + note for note in notes)
+
+
+def _of_group(scores: Scores, group: int) -> Table:
+    sheet, devices = scores.sheet, scores.sheet.groups[group]
+    rows = [cells(scores, group, point, BLAMED) for point in range(len(sheet.points)) if (group, point) in sheet.tasks]
+    title = f"{sheet.title}: {group_name(devices)} ({hosts_of(scores.run, devices)})"
+    return Table(title, list(rows[0]), [list(row.values()) for row in rows])
+
+
+def _compared(scores: Scores) -> Table:
+    sheet, points = scores.sheet, range(len(scores.sheet.points))
+    few = len(sheet.groups) <= _FEW_GROUPS
+    groups = range(len(sheet.groups)) if few else scores.odd_first
+    # A line for each group, with what is said of each point around them.
+    lines = [["library", "", *sheet.libraries]] * (sheet.first.kind == "sparse")
+    for group in groups:
+        devices = sheet.groups[group]
+        figures = (leading_cell(scores, group, point, BLAMED) for point in points)
+        lines.append([group_name(devices), hosts_of(scores.run, devices), *figures])
+    lines.append(["median", "", *map(number, scores.medians)])
+    header = [sheet.point_noun if few else sheet.group_noun, "hosts", *sheet.labels]
+    if scores.has_bounds:
+        bounds = (number(bound.gbps if (bound := scores.bound(group)) else math.nan) for group in groups)
+        for line, cell in zip((header, *lines), ("ring bound", *bounds, ""), strict=True):
+            line.append(cell)
+    title = f"{sheet.title}: {leading_title(sheet)} of {plural(len(sheet.groups), sheet.group_noun)}"
+    if few:
+        header, *lines = map(list, zip(header, *lines, strict=True))
+    return Table(title, header, lines)
+
+
+def _about_bounds(scores: Scores) -> Iterator[str]:
+    bounds = [(group, bound) for group in scores.odd_first if (bound := scores.bound(group))]
+    if len(bounds) > _FEW_GROUPS:
+        bounds.sort(key=lambda one: one[1].gbps)
+    for group, bound in bounds[:_FEW_GROUPS]:
+        yield f"Ring bound of {group_name(scores.sheet.groups[group])}: {describe_bound(bound)}."
+    yield from [f"And {len(bounds) - _FEW_GROUPS:,} higher bounds."] * (len(bounds) > _FEW_GROUPS)
+    yield from [OF_ONE_RING] * bool(bounds)
