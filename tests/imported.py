@@ -4,8 +4,8 @@ import math
 
 from harness import ROOT
 
-from tbtui.record.logs import read_log
 from tbtui.record.routes import route
+from tbtui.rules.sources import logged_runs
 
 MADE_UP = {path.stem: path.read_text(encoding="utf-8") for path in sorted((ROOT / "tests/made_up_logs").glob("*.log"))}
 
@@ -13,7 +13,7 @@ MADE_UP = {path.stem: path.read_text(encoding="utf-8") for path in sorted((ROOT 
 def runs_of(folder, content):
     path = folder / "job.out"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_log(path)
+    return logged_runs(path)
 
 
 def figures(run):

@@ -9,9 +9,9 @@ import pytest
 from harness import corpus
 from imported import aggregates, figures, remarks, runs_of
 
-from tbtui.record.logs import read_log
 from tbtui.report import data, text, words
 from tbtui.rules.from_run import results_of
+from tbtui.rules.sources import logged_runs
 
 # Rounds, transfers, and some (round, route, GB/s).
 LOGS = {
@@ -43,7 +43,7 @@ def content(name):
 
 
 def run_of(name):
-    [run] = read_log(corpus(f"transferbench/{name}.log"))
+    [run] = logged_runs(corpus(f"transferbench/{name}.log"))
     return run
 
 

@@ -10,6 +10,7 @@ import click
 from tbtui import __version__
 from tbtui.cli.appearance import ascii_option, read_size, theme_option
 from tbtui.cli.doctor import doctor
+from tbtui.cli.log_options import log_options
 from tbtui.cli.result_commands import PATH, baseline_option, result
 from tbtui.cli.run_command import run
 from tbtui.cli.verdict_options import baseline_run_option, switches_option
@@ -27,6 +28,7 @@ _run_option = click.option("--run", "number", type=int, metavar="N", help="Only 
 )
 @click.option("--headless", is_flag=True, help="With --replay: print the text report.")
 @_run_option
+@log_options
 @_rules_option
 @baseline_option
 @baseline_run_option
@@ -64,6 +66,7 @@ def tbtui(ctx: click.Context, /, replay: Path | None, headless: bool, **flags: A
 @click.option("--tab", metavar="TAB", help="For svg: rings, links, matrix, history, summary, hosts, log or verdict.")
 @click.option("--size", metavar="COLSxROWS", callback=read_size, help="For svg, as in 200x50. Default: 120 wide.")
 @_run_option
+@log_options
 @_rules_option
 @baseline_option
 @baseline_run_option
@@ -87,6 +90,7 @@ def export(
 @baseline_run_option
 @switches_option
 @_run_option
+@log_options
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
 def check(path: Path, as_json: bool, **flags: Any) -> Status:
     """Judge RUN, a record or a log. The status is 0 for a pass, 1 on findings, and 3 if it is unknown."""

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from tbtui.cli.console import show, tell, tell_notices
 from tbtui.errors import Status, UsageError
+from tbtui.record.logs.hints import Hints
 from tbtui.report import markup
 from tbtui.report.analysis_files import findings_text
 from tbtui.report.diagnosis_files import Records
@@ -22,10 +24,16 @@ _Formats = dict[str, Callable[[], str | bytes]]
 
 
 def write_summary(
-    data_files: list[Path], rule_file: str, format_: str, order: Order, places: int, output_dir: Path | None
+    data_files: list[Path],
+    rule_file: str,
+    format_: str,
+    order: Order,
+    places: int,
+    output_dir: Path | None,
+    **hints: Any,
 ) -> Status:
     rules = _summary_rules(rule_file)
-    results = read_results(data_files)
+    results = read_results(data_files, Hints(**hints))
     summary = summarise(rules, results, results.notices, places, order)
     tables = summary_tables(summary)
     printed = markup.markdown(tables)
@@ -45,9 +53,10 @@ def write_diagnosis(
     output_all: bool,
     places: int,
     output_dir: Path | None,
+    **hints: Any,
 ) -> Status:
     rules = _diagnosis_rules(rule_file)
-    results = read_results(data_files)
+    results = read_results(data_files, Hints(**hints))
     diagnosis = diagnose(rules, results, read_baseline(baseline_file, results.notices), results.notices)
     records = Records(diagnosis, results, output_all)
     formats: _Formats = {
@@ -68,10 +77,11 @@ def write_baseline(
     baseline_file: Path | None,
     places: int,
     output_dir: Path | None,
+    **hints: Any,
 ) -> Status:
     pooling = _summary_rules(summary_rule_file)
     judging = _diagnosis_rules(diagnosis_rule_file) if diagnosis_rule_file else None
-    results = read_results(data_files)
+    results = read_results(data_files, Hints(**hints))
     earlier = read_baseline(baseline_file, results.notices)
     text = generate_baseline(results, pooling, judging, earlier, places, results.notices)
     return _finish(output_dir, "baseline.json", text, "", results.notices)

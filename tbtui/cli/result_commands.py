@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from tbtui.cli.log_options import log_options
 from tbtui.errors import Status
 
 PATH = click.Path(path_type=Path, readable=False)
@@ -32,7 +33,7 @@ def _shared_options(command: Callable[..., Status]) -> Callable[..., Status]:
         help="Decimal places. Default: 2.",
     )
     folder = click.option("--output-dir", type=PATH, help="Default: outputs/YYYY-MM-DD_HH-MM-SS.")
-    return data(places(folder(command)))
+    return data(log_options(places(folder(command))))
 
 
 def _format_option(*formats: str) -> Callable[[Callable[..., Status]], Callable[..., Status]]:

@@ -3,10 +3,12 @@
 import math
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from tbtui.cli.terms import Terms, holds_runs
 from tbtui.errors import UsageError
 from tbtui.record.events import Notice
+from tbtui.record.logs.hints import Hints
 from tbtui.record.reader import is_record, load
 from tbtui.record.run import Run
 from tbtui.report import words
@@ -33,10 +35,11 @@ class Subject(Exportable):
         number: int | None = None,
         baseline: Path | None = None,
         switches: Path | None = None,
+        **hints: Any,
     ) -> None:
         """`number` picks one run of a log. `baseline_file` is for the rules, and `baseline` for the verdict."""
         self.path, self._until = path, math.inf
-        self.logged = logged_runs(path)
+        self.logged = logged_runs(path, Hints(**hints))
         self.is_run = bool(self.logged) or is_record(path) or not is_results_file(path)
         self.wants_rules = bool(rules) or not self.is_run
         self.choice = choose_rules(rules, baseline_file, self.is_run)
@@ -121,6 +124,7 @@ def subject_of(
     number: int | None,
     baseline: Path | None,
     switches: Path | None,
+    **hints: Any,
 ) -> Subject:
     """`--baseline` may also name the baseline of rules, which its content tells."""
     if baseline and not holds_runs(baseline):
@@ -131,4 +135,4 @@ def subject_of(
         except UsageError as error:
             raise UsageError(f"The baseline is no record and no log, nor one for rules: {error}") from None
         baseline, baseline_file = None, baseline
-    return Subject(path, rules, baseline_file, number, baseline, switches)
+    return Subject(path, rules, baseline_file, number, baseline, switches, **hints)

@@ -95,7 +95,8 @@ def read_header(file: BinaryIO) -> Header:
         cause = "its first line is not a header, or a node's results, in UTF-8 JSON" if line else "it is empty"
         raise UsageError(
             f"{file.name} is neither a record nor results: {cause}. "
-            "Give a .jsonl file of tbtui or sb, or a log of TransferBench."
+            "Give a .jsonl file of tbtui or sb, or a log of TransferBench, "
+            "rccl-tests, nccl-tests, rocHPCG or rocsparse-bench."
         )
     if label.format > FORMAT:
         raise UsageError(

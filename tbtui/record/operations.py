@@ -7,13 +7,14 @@ from msgspec import Meta
 from tbtui.record.parts import Count, Part
 from tbtui.units import format_size
 
+Kind = Literal["collective", "sparse", "hpcg"]
 COLLECTIVES = ("allreduce", "alltoall", "allgather", "reducescatter", "broadcast", "reduce")
 
 
 class Operation(Part, frozen=True):
     """Its devices do it together. A sample of its series is the time of one call, in ns."""
 
-    kind: Literal["collective", "sparse", "hpcg"]
+    kind: Kind
     name: str
     devices: Annotated[tuple[str, ...], Meta(min_length=1)]
     # What ran it, as users know it: RCCL, MPI, rocSPARSE, SciPy.

@@ -118,6 +118,8 @@ class Imported(Part, frozen=True):
     repeat: int = 0
     # The log has a row for each transfer and executor.
     detailed: bool = False
+    # The tool itself says that the run is not valid. Its figures are kept.
+    invalid: bool = False
 
 
 class Model(Part, frozen=True):

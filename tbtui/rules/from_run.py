@@ -45,7 +45,9 @@ def add_run(builder: ResultsBuilder, run: Run, origin: str, node_of: Callable[[s
     for host, metrics in by_host.items():
         # Hosts have unlike links where a ring ends within one, and in a growing run some await their turn.
         had = {name for name, value in metrics.items() if run.end or value is not None}
-        builder.add(node_of(host), metrics, origin, excused=figures - had)
+        # A sweep may be logged a size at a time, and sparse routines one by one.
+        codes = [name for name in metrics if name.endswith("/return_code") and run.header.imported and run.index.tasks]
+        builder.add(node_of(host), metrics, origin, figures - had, codes)
 
 
 def _return_code(run: Run, is_wrong: bool, broke_off: bool, is_checked: bool) -> int | None:

@@ -3,7 +3,7 @@
 import json
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tbtui.errors import UsageError
+from tbtui.errors import Status, UsageError
 from tbtui.record.totals import Floats
 
 _MOST_CELLS = 200_000_000
+_WORST_CODES_FIRST = (Status.FAILED, Status.BROKE_OFF, None, Status.DONE)
 
 
 def benchmark_of(name: str) -> str:
@@ -83,6 +84,7 @@ class ResultsBuilder:
         self._texts: dict[int, dict[int, str]] = defaultdict(dict)
         self._lines_of: dict[str, list[int]] = defaultdict(list)
         self._excused: dict[str, list[int]] = defaultdict(list)
+        self._codes: dict[tuple[int, str], int | None] = {}
         self._file_starts_at = 0
         # Lines of a file nearly always have the same keys, so these are worked out once.
         self._names: list[str] = []
@@ -92,7 +94,10 @@ class ResultsBuilder:
     def begin_file(self) -> None:
         self._file_starts_at = len(self._lines)
 
-    def add(self, node: str, line: dict[str, Any], origin: str, excused: Iterable[str] = ()) -> None:
+    def add(
+        self, node: str, line: dict[str, Any], origin: str, excused: Iterable[str] = (), codes: Collection[str] = ()
+    ) -> None:
+        """`codes` are return codes that parts of one benchmark have in common. Of a node's, the worst stands."""
         names, values = list(line), list(line.values())
         if names != self._names:
             self._learn(names, values)
@@ -101,7 +106,10 @@ class ResultsBuilder:
             if values[position] is not None and type(values[position]) is not self._kinds.get(metric):
                 self._kinds.pop(metric, None)
 
-        number = self._node_number(node, origin)
+        number = self._node_number(node, origin, [self._numbers[name] for name in codes])
+        for name in codes:
+            worst = min(line[name], self._codes.get((number, name), 0), key=_WORST_CODES_FIRST.index)
+            self._codes[number, name] = values[names.index(name)] = worst
         try:
             numbers = array("d", values)
         except (TypeError, OverflowError):
@@ -135,13 +143,13 @@ class ResultsBuilder:
         self._columns = np.fromiter(map(self._numbers.__getitem__, names), np.intp, len(names))
         self._not_floats = np.flatnonzero(np.isin(self._columns, list(self._kinds))).tolist()
 
-    def _node_number(self, node: str, origin: str) -> int:
+    def _node_number(self, node: str, origin: str, shared: list[int]) -> int:
         """Other metrics of a node from an earlier file join its line. Any other line is a sample of its own."""
         earlier = self._lines_of[node]
         if earlier and earlier[-1] < self._file_starts_at:
             number = self._lines[earlier[-1]][0]
             taken = [self._lines[line][1] for line in earlier if self._lines[line][0] == number]
-            if not np.isin(self._columns, np.concatenate(taken)).any():
+            if not np.isin(np.setdiff1d(self._columns, shared), np.concatenate(taken)).any():
                 return number
         self._nodes.append(node)
         self._origins.append(origin)

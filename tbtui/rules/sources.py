@@ -11,7 +11,9 @@ from typing import Any
 import msgspec
 
 from tbtui.errors import UsageError
-from tbtui.record.logs import is_stand_in, read_log
+from tbtui.record.logs import NO_HINTS, drafts_of, is_stand_in, runs_of, settle
+from tbtui.record.logs.draft import Draft
+from tbtui.record.logs.hints import Hints
 from tbtui.record.reader import first_line, is_record, load, open_record
 from tbtui.record.run import Run
 from tbtui.rules.from_run import add_run
@@ -21,14 +23,16 @@ from tbtui.rules.results import Results, ResultsBuilder
 _NAN = re.compile(rb'": NaN(?<![ :,\[{]": NaN)')
 
 
-def read_results(paths: Sequence[Path]) -> Results:
+def read_results(paths: Sequence[Path], hints: Hints = NO_HINTS) -> Results:
     builder = ResultsBuilder()
+    given = [dict(_files(path, builder.notices)) for path in paths]
+    settle(given, hints)
     # A file named twice would count its nodes twice.
-    files = {file.resolve(): (file, logged) for given in paths for file, logged in _files(given, builder.notices)}
-    for path, logged in files.values():
+    files = {file.resolve(): (file, drafts) for logs in given for file, drafts in logs.items()}
+    for path, drafts in files.values():
         builder.begin_file()
-        if logged:
-            _add_log(builder, logged, path, one_of_many=len(files) > 1)
+        if drafts:
+            _add_log(builder, runs_of(path, drafts), path, one_of_many=len(files) > 1)
         elif is_record(path):
             for phase in load(path).phases:
                 builder.begin_file()
@@ -38,12 +42,11 @@ def read_results(paths: Sequence[Path]) -> Results:
     return builder.finish()
 
 
-def logged_runs(path: Path) -> list[Run]:
-    """It has none unless it is another tool's log. That may begin with anything, even with JSON."""
-    with open_record(path) as file, contextlib.suppress(ValueError):
-        if "node" in _decode(first_line(file)):
-            return []
-    return [] if is_record(path) else read_log(path)
+def logged_runs(path: Path, hints: Hints = NO_HINTS) -> list[Run]:
+    """It has none unless it is another tool's log."""
+    drafts = _drafts(path)
+    settle([{path: drafts}], hints)
+    return runs_of(path, drafts)
 
 
 def is_results_file(path: Path) -> bool:
@@ -56,10 +59,18 @@ def is_results_file(path: Path) -> bool:
         return line.startswith(b"{") and not line.startswith(b'{"type"')
 
 
-def _files(path: Path, notices: list[str]) -> Iterator[tuple[Path, list[Run]]]:
+def _drafts(path: Path) -> list[Draft]:
+    """A log may begin with anything, even with JSON."""
+    with open_record(path) as file, contextlib.suppress(ValueError):
+        if "node" in _decode(first_line(file)):
+            return []
+    return [] if is_record(path) else drafts_of(path)
+
+
+def _files(path: Path, notices: list[str]) -> Iterator[tuple[Path, list[Draft]]]:
     """Each with its runs, if it is a log."""
     if not path.is_dir():
-        yield path, logged_runs(path)
+        yield path, _drafts(path)
         return
     readable = 0
     for file in sorted(file for file in path.rglob("*") if file.is_file()):
@@ -68,7 +79,7 @@ def _files(path: Path, notices: list[str]) -> Iterator[tuple[Path, list[Run]]]:
             continue
         try:
             # A log may have any name.
-            logged = logged_runs(file)
+            logged = _drafts(file)
         except UsageError as error:
             notices.append(f"Left out: {error}")
             continue

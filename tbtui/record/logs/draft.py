@@ -25,6 +25,7 @@ from tbtui.record.events import (
     Transfer,
     Tuning,
 )
+from tbtui.record.logs.work import Work, rounds_of
 
 # They stand for the slowest and the fastest GPU of a round, where the log does not say which those were.
 UNNAMED_GPUS = ("Gmin", "Gmax")
@@ -74,7 +75,9 @@ class Draft:
     size: int = 0
     settings: list[Setting] = field(default_factory=list)
     hosts: dict[int, str] = field(default_factory=dict)
+    # It has transfers, or other work.
     groups: list[Group] = field(default_factory=list)
+    work: Work | None = None
     # What the importer has to say, and what the tool said.
     remarks: list[str] = field(default_factory=list)
     messages: list[Notice] = field(default_factory=list)
@@ -84,6 +87,7 @@ class Draft:
     # Why the run did not end in order.
     failure: str = ""
     wrong_data: bool = False
+    invalid: bool = False
     # How many runs like it the same process printed before.
     repeat: int = 0
 
@@ -91,26 +95,27 @@ class Draft:
 def header_of(draft: Draft) -> Header:
     transfers = [figure.transfer for group in draft.groups for figure in group.figures]
     sizes = {transfer.bytes for transfer in transfers}
+    counts = [part.count for part in (draft.work.results if draft.work else draft.groups)]
     return Header(
         FORMAT,
         started="",
         command=[],
-        preset=draft.preset,
+        preset=draft.preset or "unknown",
         layout=draft.layout,
         backend="",
         size=draft.size or (sizes.pop() if len(sizes) == 1 else 0),
         settings=draft.settings,
         versions={draft.tool: draft.version} if draft.version else {},
         ranks=_ranks(draft, transfers),
-        imported=Imported(
-            draft.tool, counted=all(group.count for group in draft.groups), repeat=draft.repeat, detailed=draft.detailed
-        ),
+        imported=Imported(draft.tool, all(counts), draft.repeat, draft.detailed, draft.invalid),
     )
 
 
 def events_of(draft: Draft, phase: int) -> Iterator[Event]:
     for number, group in enumerate(draft.groups):
         yield from _round(group, number, phase)
+    if draft.work:
+        yield from rounds_of(draft.work, phase)
     for notices in ([Notice(0, "import", text) for text in draft.remarks], draft.messages):
         # Errors come first, so that no flood of warnings hides one.
         distinct = sorted(dict.fromkeys(notices), key=lambda notice: notice.level != "error")
@@ -158,6 +163,7 @@ def _ranks(draft: Draft, transfers: list[Transfer]) -> list[Rank]:
     names.update(spot.device for t in transfers for spot in t.more_src + t.more_dst)
     names.update(name for group in draft.groups for ring in group.rings for name in ring.members)
     devices = sorted(map(_device, names), key=lambda device: (device.rank, device.index))
+    devices += draft.work.devices if draft.work else []
     numbers = sorted({device.rank for device in devices} | draft.hosts.keys()) or [0]
     # A host that the log does not name goes by its rank.
     ranks = {number: Rank(number, draft.hosts.get(number, f"R{number}"), []) for number in numbers}

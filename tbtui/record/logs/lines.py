@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 LONGEST_LINE = 2**20
+LONGEST_MESSAGE = 400
+_QUOTED = 60
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,512}(?:\x07|\x1b\\)|\(B)|[\ufeff\x00\x0f]")
 _DATE = r"(?:\d{4}[-/]\d\d[-/]\d\d[T _]|(?:[A-Z][a-z]{2} ){1,2} ?\d\d? )"
@@ -61,6 +63,10 @@ def clean_lines(file: BinaryIO, opening: re.Pattern[str]) -> Iterator[Line]:
 def tells_of_a_death(text: str) -> bool:
     """Whether a shell or a launcher says here that a program was killed, or failed. It may be any program."""
     return bool(_DEATH.match(text))
+
+
+def quote(words: str, most: int = _QUOTED) -> str:
+    return words if len(words) <= most else words[:most] + "…"
 
 
 def head(file: BinaryIO) -> BinaryIO:

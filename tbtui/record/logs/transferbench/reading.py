@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from tbtui.record.events import Notice
 from tbtui.record.logs.draft import Draft, Figure, Group
-from tbtui.record.logs.lines import Line
+from tbtui.record.logs.lines import LONGEST_MESSAGE, Line, quote
 from tbtui.record.logs.transferbench.details import read_tests
-from tbtui.record.logs.transferbench.sheet import Sheet, quote
-from tbtui.record.logs.transferbench.split import LONGEST_MESSAGE, Section
+from tbtui.record.logs.transferbench.sheet import Sheet
+from tbtui.record.logs.transferbench.split import Section
 
 _MISMATCH = re.compile(r"Unexpected (?:output )?mismatch|(?:Transfer [0-9]|validation).{0,80}mismatch", re.IGNORECASE)
 _MOST_ERRORS = 3

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tbtui.record.logs.draft import Draft
+from tbtui.record.logs.lines import quote
 
 INDEX = r"[0-9]{1,6}"
 BYTES = r"[0-9]{1,15}"
@@ -16,7 +17,6 @@ RATE3 = r"(?:[0-9]{1,9}\.[0-9]{3}|N/A|inf|-?nan)"
 _SEPARATORS = re.compile(r'[|,;"\u2500-\u257f]')
 _DECIMAL = re.compile(r"(?<!\S)[0-9]{1,9}\.[0-9]{1,3}(?![^\s(])")
 _TABLE_SIGNS = re.compile(r"[0-9] GB/s|[0-9]\.[0-9]{3} ms|\b[GC]PU [0-9]{2}.{0,80}\b(?:PASS|FAIL)\b")
-_QUOTED = 60
 
 
 @dataclass(slots=True)
@@ -127,7 +127,3 @@ class Sheet:
             first, last = rows[0], rows[-1]
             where = f"Line {first.number} is" if first is last else f"Lines {first.number} to {last.number} are"
             yield f"{where} not understood, and left out: {quote(first.words)}"
-
-
-def quote(words: str, most: int = _QUOTED) -> str:
-    return words if len(words) <= most else words[:most] + "…"

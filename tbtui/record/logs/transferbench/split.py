@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from tbtui.record.events import Setting
 from tbtui.record.logs.draft import Draft
-from tbtui.record.logs.lines import Line, tells_of_a_death
+from tbtui.record.logs.lines import LONGEST_MESSAGE, Line, quote, tells_of_a_death
 from tbtui.record.logs.transferbench.details import TEST
 from tbtui.record.logs.transferbench.presets import ANY_TITLE, Preset, announced_by
-from tbtui.record.logs.transferbench.sheet import Row, Sheet, quote, value_of, words_of
+from tbtui.record.logs.transferbench.sheet import Row, Sheet, value_of, words_of
 
 _VERSION = r"[0-9]{1,3}\.[0-9]{1,3}(?:\.[0-9]{1,3})?"
 _BANNER = rf"TransferBench v(?P<version>{_VERSION})(?![0-9]).*|EnvVar,Value,Description(?:.* v(?P<csv>{_VERSION}))?.*"
@@ -29,7 +29,6 @@ _MESSAGE = re.compile(
 _OWN_END = re.compile(
     r"(?:# )?(?:[A-Z][a-z ]{4,20} after [0-9.]+ s\b.{0,120}[Vv]alidat|The log(?:ged run| does not show))"
 )
-LONGEST_MESSAGE = 400
 
 
 class Section:
