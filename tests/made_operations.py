@@ -1,8 +1,9 @@
 """Runs of collectives and sparse routines, made up for tests."""
 
-from made_runs import Maker
+from made_runs import Maker, finished, sampled
+from msgspec.structs import replace
 
-from tbtui.record.events import End, Round, Series, Tick
+from tbtui.record.events import End, Ring, Round, Series, Tick
 from tbtui.record.operations import Operation
 
 MIB = 2**20
@@ -56,6 +57,33 @@ def sparse(ranks=2, devices=4, routines=("axpyi", "spmv", "csrsv"), slow=None, e
     run = make.run(rounds, size=0, header={"preset": "sparse", "layout": "sparse", "synthetic": False})
     for at in range(len(routines)):
         run.apply(timed(at, *(1e6 * (1 + (name == slow)) for name in names)))
+    if ends:
+        run.apply(End(run.t, "done"))
+    return run
+
+
+def ring_rounds(make, groups, first=0):
+    """One round, with a ring over each group."""
+    rings = [Ring(number, list(members)) for number, members in enumerate(groups)]
+    transfers = [replace(make.copy(src, dst), ring=ring.id) for ring in rings for src, dst in ring.hops]
+    series = [Series("bandwidth", "ns", at) for at in range(len(transfers))]
+    return [Round(first, 0, transfers, series, rings)]
+
+
+def ring_run(make, groups, *gbps, **header):
+    run = make.run(ring_rounds(make, groups), header={"preset": "podring", "synthetic": False} | header)
+    return finished(run, gbps)
+
+
+def mixed(ends=True):
+    """Rings over two hosts' devices, whose slowest hops have 180 and 160 GB/s, and then an allreduce on each."""
+    make = Maker(2, 4)
+    groups = groups_of(make, 4)
+    rounds = [*ring_rounds(make, groups), *collective_rounds(groups, [8 * MIB, 1024 * MIB], first=1)]
+    run = make.run(rounds, header={"synthetic": False})
+    run.apply(sampled(run, 0, 181, 180, 182, 183, 184, 185, 160, 186))
+    run.apply(timed(1, 2e5, 2e5))
+    run.apply(timed(2, 1e7, 1e7))
     if ends:
         run.apply(End(run.t, "done"))
     return run

@@ -10,7 +10,7 @@ from tbtui.units import format_change, format_size
 from tbtui.verdict.findings import Bound
 
 FAILED = FAULT_LABELS["wrong data"]
-OF_ONE_RING = "It bounds one ring: a library that runs several rings at once, or a tree, can exceed it."
+OF_ONE_RING = "The slowest link bounds one ring: several rings at once, or a tree, can exceed it."
 
 # The titles of the columns that hold no numbers.
 WORDS = ("routine", "part", "library", "device", "group", "hosts")
@@ -69,5 +69,5 @@ def cells(scores: Scores, group: int, point: int, mark: str) -> dict[str, str]:
 def describe_bound(bound: Bound) -> str:
     """Its link has the name that it has in the ring run."""
     link = bound.slowest
-    how = ", ".join([link.executor, *[format_size(link.bytes)] * bool(link.bytes)])
-    return f"{number(bound.gbps)} GB/s, of the slowest link {link_name(link)} ({how}) in {bound.source}"
+    how = ", ".join([" to ".join(bound.hosts), link.executor, *[format_size(link.bytes)] * bool(link.bytes)])
+    return f"{number(bound.gbps)} GB/s, set by {link_name(link)} ({how}) in {bound.source}"

@@ -9,7 +9,7 @@ from tbtui.report.boxes import boxed
 from tbtui.report.figures import BLAMED
 from tbtui.report.markup import Table
 from tbtui.report.operation_cells import OF_ONE_RING, WORDS, cells, describe_bound, leading_cell, leading_title, number
-from tbtui.report.sheets import Scores, group_name, hosts_of, sheets_of
+from tbtui.report.sheets import Scores, sheets_of
 from tbtui.units import plural
 from tbtui.verdict.findings import Verdict
 
@@ -35,18 +35,20 @@ def sections(run: Run, verdict: Verdict) -> Iterator[Section]:
 
 def as_text(run: Run, verdict: Verdict) -> Iterator[str]:
     lead = "# " * bool(run.header.setting("OUTPUT_TO_CSV"))
+    gap = [""] * (not (lead or run.index.has_only_tasks))
     for _, tables, notes in sections(run, verdict):
         for title, header, rows in tables:
-            yield from (*[""] * (not lead), f"{lead}{title}")
+            yield from (*gap, f"{lead}{title}")
+            gap = [""] * (not lead)
             left = [at for at, name in enumerate(header) if name in WORDS]
             yield from boxed(run.header, [header, *rows], left=left)
         yield from (lead + note for note in notes)
 
 
 def _of_group(scores: Scores, group: int) -> Table:
-    sheet, devices = scores.sheet, scores.sheet.groups[group]
+    sheet = scores.sheet
     rows = [cells(scores, group, point, BLAMED) for point in range(len(sheet.points)) if (group, point) in sheet.tasks]
-    title = f"{sheet.title}: {group_name(devices)} ({hosts_of(scores.run, devices)})"
+    title = f"{sheet.title}: {scores.name(group)} ({scores.hosts(group)})"
     return Table(title, list(rows[0]), [list(row.values()) for row in rows])
 
 
@@ -57,9 +59,8 @@ def _compared(scores: Scores) -> Table:
     # A line for each group, with what is said of each point around them.
     lines = [["library", "", *sheet.libraries]] * (sheet.first.kind == "sparse")
     for group in groups:
-        devices = sheet.groups[group]
         figures = (leading_cell(scores, group, point, BLAMED) for point in points)
-        lines.append([group_name(devices), hosts_of(scores.run, devices), *figures])
+        lines.append([scores.name(group), scores.hosts(group), *figures])
     lines.append(["median", "", *map(number, scores.medians)])
     header = [sheet.point_noun if few else sheet.group_noun, "hosts", *sheet.labels]
     if scores.has_bounds:
@@ -77,6 +78,6 @@ def _about_bounds(scores: Scores) -> Iterator[str]:
     if len(bounds) > _FEW_GROUPS:
         bounds.sort(key=lambda one: one[1].gbps)
     for group, bound in bounds[:_FEW_GROUPS]:
-        yield f"Ring bound of {group_name(scores.sheet.groups[group])}: {describe_bound(bound)}."
+        yield f"Ring bound of {scores.name(group)}: {describe_bound(bound)}."
     yield from [f"And {len(bounds) - _FEW_GROUPS:,} higher bounds."] * (len(bounds) > _FEW_GROUPS)
     yield from [OF_ONE_RING] * bool(bounds)

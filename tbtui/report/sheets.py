@@ -125,6 +125,21 @@ class Scores:
     def odd_first(self) -> list[int]:
         return [int(group) for group in np.argsort(~self.is_odd, kind="stable")]
 
+    def name(self, group: int) -> str:
+        """Its first and its last device, and its second if that is not the next."""
+        devices = self.sheet.groups[group]
+        if len(devices) <= 2:
+            return ",".join(devices)
+        skips = self._positions.get(devices[1]) != self._positions.get(devices[0], 0) + 1
+        return f"{','.join(devices[: 1 + skips])}..{devices[-1]}"
+
+    def hosts(self, group: int) -> str:
+        return hostlist.fold({self.run.hosts[device] for device in self.sheet.groups[group]})
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {device.name: at for at, device in enumerate(self.run.header.devices)}
+
     def bound(self, group: int) -> Bound | None:
         bounds = self._verdict and could_be_bound(self.sheet.first) and self._verdict.bounds
         return bounds.get(self.sheet.groups[group]) if bounds else None
@@ -147,15 +162,6 @@ def sheets_of(index: LinkIndex) -> list[Sheet]:
         turns[place := (kind, operation.devices, _point(task))] += 1
         found[kind, turns[place]].append(task)
     return [Sheet(tasks) for tasks in found.values()]
-
-
-def group_name(group: Group) -> str:
-    """By its first and its last device."""
-    return ",".join(group) if len(group) <= 2 else f"{group[0]}..{group[-1]}"
-
-
-def hosts_of(run: Run, group: Group) -> str:
-    return hostlist.fold({run.hosts[device] for device in group})
 
 
 def _point(task: Task) -> int | str:

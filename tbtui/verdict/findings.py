@@ -94,6 +94,7 @@ class Bound(NamedTuple):
 
     gbps: float
     slowest: Transfer
+    hosts: tuple[str, ...]
     # The ring's run, as in "phase 1".
     source: str
 

@@ -86,7 +86,9 @@ def _measured_rings(source: RingRun) -> Iterator[tuple[frozenset[str], Bound]]:
             rates = averages[[flow.slot for flow in flows]]
             # With a hop that has no figure the slowest is not known.
             if not math.isnan(gbps := float(rates.min())):
-                yield frozenset(ring.members), Bound(gbps, flows[rates.argmin()].transfer, source.source)
+                slowest = flows[rates.argmin()].transfer
+                hosts = tuple(dict.fromkeys(run.hosts[end] for end in (slowest.src, slowest.dst)))
+                yield frozenset(ring.members), Bound(gbps, slowest, hosts, source.source)
 
 
 def _hops(run: Run, ring: RingLinks) -> list[Flow]:

@@ -12,7 +12,7 @@ from tbtui.report.operation_cells import leading_title
 from tbtui.report.operation_tables import sections
 from tbtui.report.page.chart import Line, chart
 from tbtui.report.page.tags import Html, join, paragraphs, table
-from tbtui.report.sheets import Scores, group_name, hosts_of
+from tbtui.report.sheets import Scores
 from tbtui.verdict.findings import Verdict
 
 _LINES, _MOST_TICKS, _ROWS = 4, 12, 1024
@@ -37,7 +37,7 @@ def _over_size(scores: Scores) -> Html:
         return Html()
     places = (logs - logs[0]) / (logs[-1] - logs[0])
     groups = scores.odd_first[: _LINES - (len(sheet.groups) > _LINES)]
-    names = [f"{group_name(sheet.groups[group])} ({hosts_of(scores.run, sheet.groups[group])})" for group in groups]
+    names = [f"{scores.name(group)} ({scores.hosts(group)})" for group in groups]
     lines = [Line(name, places, scores.values[group]) for name, group in zip(names, groups, strict=True)]
     lines += [Line("the median group", places, scores.medians)] * (len(sheet.groups) > _LINES)
     if bound := scores.bound(groups[0]):

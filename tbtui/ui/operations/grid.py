@@ -6,12 +6,12 @@ from typing import NamedTuple
 from textual.geometry import Region
 
 from tbtui.report.operation_cells import number
-from tbtui.report.sheets import group_name, hosts_of
 from tbtui.ui import palette
 from tbtui.ui.canvas import Canvas, Span, keep_end, length
+from tbtui.ui.frame import figure
 from tbtui.ui.operations.pane import View, graded, page
 
-_LEAST_CELL, _LONGEST_HOSTS, _LONGEST_NAME = 7, 16, 16
+_LEAST_CELL, _LONGEST_HOSTS, _LONGEST_NAME = 6, 16, 16
 # From a group and a point to a cell's text.
 Text = Callable[[int, int], str]
 
@@ -26,13 +26,14 @@ class _Side(NamedTuple):
 
 
 def leading_text(view: View) -> Text:
-    return lambda group, point: number(view.scores.values[group, point], view.scores.sheet.is_stated)
+    values, is_stated = view.scores.values, view.scores.sheet.is_stated
+    return lambda *place: number(values[place], is_stated) if is_stated else figure(values[place])
 
 
 def group_heading(view: View, group: int) -> list[Span]:
-    devices, is_odd = view.scores.sheet.groups[group], bool(view.scores.is_odd[group])
-    name = "✗" * is_odd + group_name(devices), palette.BAD if is_odd else palette.STRONG
-    return [name, (keep_end(hosts_of(view.scores.run, devices), _LONGEST_HOSTS), palette.DIM)]
+    is_odd = bool(view.scores.is_odd[group])
+    name = "✗" * is_odd + view.scores.name(group), palette.BAD if is_odd else palette.STRONG
+    return [name, (keep_end(view.scores.hosts(group), _LONGEST_HOSTS), palette.DIM)]
 
 
 def _sides(view: View) -> tuple[_Side, _Side]:

@@ -6,7 +6,7 @@ from string import ascii_uppercase
 import numpy as np
 from textual.geometry import Region
 
-from tbtui.report.operation_cells import describe_bound
+from tbtui.report.operation_cells import OF_ONE_RING, describe_bound
 from tbtui.ui import palette, plot_axes
 from tbtui.ui.canvas import Canvas, Span
 from tbtui.ui.operations.grid import draw_grid, leading_text
@@ -42,8 +42,9 @@ def _draw_bound(canvas: Canvas, area: Region, view: View) -> Region:
     if not view.scores.has_bounds:
         return area
     bound = view.scores.bound(view.group)
-    text = f"Bound of one ring: {describe_bound(bound)}" if bound else "No ring ran over just this group's devices."
-    lines = textwrap.wrap(text, max(area.width - 2, 20), max_lines=2, placeholder="…")
+    text = f"Ring bound: {describe_bound(bound)}." if bound else "No ring ran over just this group's devices."
+    text += f" {OF_ONE_RING}" * bool(bound and (view.scores.values[view.group] > bound.gbps).any())
+    lines = textwrap.wrap(text, max(area.width - 2, 20), max_lines=3, placeholder="…")
     canvas.put(area.x, area.bottom - len(lines), ("┈" * bool(bound), palette.WARNING))
     for y, line in enumerate(lines, area.bottom - len(lines)):
         canvas.put(area.x + 2, y, (line, palette.WARNING if bound else palette.DIM))

@@ -15,6 +15,8 @@ from tbtui.ui.pane import RunPane, ScrollingPane
 from tbtui.ui.selection import Selection, matching, slots_of_suspect
 from tbtui.units import plural
 
+_UNITS = ("us", "s", "GB/s", "GFLOP/s")
+
 
 class _Selecting(Protocol):
     selection: Selection
@@ -114,7 +116,7 @@ class OperationPane(RunPane, ScrollingPane, can_focus=True):
         canvas.put(2, 0, (title, palette.STRONG))
         if (view.group, view.point) in sheet.tasks:
             (_, label), *others = cells(view.scores, view.group, view.point, BLAMED).items()
-            facts = [f"{title} {text}" for title, text in others if text != "N/A"] or ["not measured yet"]
+            facts = [_fact(title, text) for title, text in others if text != "N/A"] or ["not measured yet"]
             facts = ["wrong result"] if view.scores.failed[view.group, view.point] else facts
             while len(facts) > 1 and len("  ".join([label, *facts])) > canvas.width - 6:
                 facts.pop()
@@ -139,6 +141,13 @@ class OperationPane(RunPane, ScrollingPane, can_focus=True):
         for negates, name in self.selection.suspects:
             passes &= np.isin(scores.sheet.slots, slots_of_suspect(self.frame, name)).any(axis=1) != negates
         return [group for group in scores.odd_first if passes[group]]
+
+
+def _fact(title: str, text: str) -> str:
+    """The figure goes before its unit."""
+    words = title.split()
+    words.insert(next((at for at, word in enumerate(words) if word in _UNITS), len(words)), text)
+    return " ".join(words)
 
 
 def graded(scores: Scores, group: int, point: int, text: str) -> Span:
