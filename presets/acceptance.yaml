@@ -1,4 +1,4 @@
-description: Doctor, every host's checks, locate and a soak, against floors and counts
+description: Doctor, every host's checks, locate, a soak and allreduce, against floors and counts
 layout: acceptance
 checks: true
 pattern:

@@ -27,6 +27,10 @@ class BrokeOffError(UsageError):
     status = Status.BROKE_OFF
 
 
+class StuckError(Exception):
+    """A rank can neither go on nor agree with the others on an end. The message names the cause and the cure."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """The cure for a name that is not known: the nearest one, or else all of them."""
     by_folded = {name.casefold(): name for name in known}

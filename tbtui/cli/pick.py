@@ -16,6 +16,7 @@ from tbtui.record import files
 from tbtui.record.events import Round
 from tbtui.record.recent import recent_runs
 from tbtui.report import words as wording
+from tbtui.report.dry_run import operation_words
 from tbtui.ui.picker.app import Picker
 from tbtui.ui.picker.draft import NO, YES, Field
 from tbtui.ui.picker.plan_pane import Preview
@@ -69,6 +70,8 @@ def _request(words: list[str]) -> Request:
 
 
 def _routes(round_: Round, with_ranks: bool) -> tuple[list[str], int]:
+    if round_.operations:
+        return list(map(operation_words, round_.operations[:_SHOWN_ROUTES])), len(round_.operations)
     served = [t for number, t in enumerate(round_.transfers) if t.partner is None or number < t.partner]
     return [wording.whole_route(round_, transfer, with_ranks) for transfer in served[:_SHOWN_ROUTES]], len(served)
 

@@ -25,6 +25,7 @@ from tbtui.units import parse_size, plural
 from tbtui.verdict import switches
 
 _CPU_RANKS, _CPU_DEVICES = 2, 4
+_COLLECTIVE_CPU_RANKS = 4
 _GPU_SIZE, _CPU_SIZE = 256 * 2**20, 16 * 2**20
 # Each with the flag that makes it a kind of host memory.
 _MEMORY_OPTIONS = {
@@ -105,7 +106,10 @@ def make_job(request: Request, on_screen: bool) -> tuple[Job, list[str]]:
         # A login node's hardware says nothing of the cluster's. The ranks look for themselves.
         backend = detect_backend() if local and not request.assumes_hardware else "hip"
     on_cpu = backend == "cpu"
-    local_ranks = pattern.default_ranks or (_CPU_RANKS if on_cpu else 1)
+    if pattern.is_collective and request.fold:
+        raise UsageError(f"{name} cannot run with --fold: RCCL and NCCL need a GPU for each device. Leave it out.")
+    cpu_ranks, cpu_devices = (_COLLECTIVE_CPU_RANKS, 1) if pattern.is_collective else (_CPU_RANKS, _CPU_DEVICES)
+    local_ranks = pattern.default_ranks or (cpu_ranks if on_cpu else 1)
     job = Job(
         command=["tbtui", *map(sources.as_utf8, sys.argv[1:])],
         preset=name,
@@ -115,7 +119,7 @@ def make_job(request: Request, on_screen: bool) -> tuple[Job, list[str]]:
         size=(_CPU_SIZE if on_cpu else _GPU_SIZE) if size is None else size,
         backend=backend,
         ranks=placement.rank_count or (local_ranks if local else None),
-        devices=request.devices or (_CPU_DEVICES if on_cpu else None),
+        devices=request.devices or (cpu_devices if on_cpu else None),
         fold=request.fold,
         on_screen=on_screen,
         duration=request.duration,
@@ -143,12 +147,12 @@ def make_job(request: Request, on_screen: bool) -> tuple[Job, list[str]]:
 
 def _size(text: str | None, what: str, pattern: patterns.Pattern) -> int | None:
     if text is None:
-        return None
+        return 0 if pattern.is_collective else None
     try:
         size = parse_size(text, or_zero=True)
     except UsageError as error:
         raise UsageError(f"{error}{f' After {what}, the size comes first.' * (what == sources.CMDLINE)}") from None
-    if not size and not isinstance(pattern, LinesPattern):
+    if not size and not pattern.is_collective and not isinstance(pattern, LinesPattern):
         raise UsageError(f"The size 0 sweeps a config or cmdline, but not the preset {what}. Give a size, like 256M.")
     return size
 

@@ -29,7 +29,7 @@ class CpuBackend:
     def __init__(self, rank: int, devices: int, host: MPI.Intracomm) -> None:
         nodes = numa.nodes()
         self._cores = {node.number: node.cores for node in nodes}
-        self.devices = _stand_ins(rank, devices, nodes)
+        self.devices = _stand_ins(rank, devices, nodes, psutil.virtual_memory().available // host.size)
         self.versions: dict[str, str] = {}
         self._host = host
         self._private: dict[int, mmap.mmap] = {}
@@ -116,14 +116,22 @@ class CpuBackend:
         return self._windows[window].Shared_query(place)[0].address
 
 
-def _stand_ins(rank: int, count: int, nodes: list[numa.Node]) -> list[Device]:
+def _stand_ins(rank: int, count: int, nodes: list[numa.Node], free: int) -> list[Device]:
     """They take the NUMA nodes in turn, where memory can be put on one."""
     usable = [node for node in nodes if node.cores and node.memory_bytes]
     if len(usable) < 2 or not placing.libnuma():
         usable = [numa.Node(None, set().union(*(node.cores for node in nodes)), 0)]
     homes = (usable[index % len(usable)] for index in range(count))
     return [
-        Device(device_name("cpu", rank, i), rank, i, "CPU stand-in", compute_units=len(home.cores), numa=home.number)
+        Device(
+            device_name("cpu", rank, i),
+            rank,
+            i,
+            "CPU stand-in",
+            compute_units=len(home.cores),
+            numa=home.number,
+            free_bytes=free // count,
+        )
         for i, home in enumerate(homes)
     ]
 

@@ -69,6 +69,7 @@ class GpuBackend(GpuMemory):
 
     def _describe(self, name: str, rank: int, index: int, ordinal: int) -> Device:
         properties = runtime.getDeviceProperties(ordinal)
+        runtime.setDevice(ordinal)
         others = (other for other in range(runtime.getDeviceCount()) if other != ordinal)
         return Device(
             name,
@@ -83,6 +84,7 @@ class GpuBackend(GpuMemory):
             compute_units=properties["multiProcessorCount"],
             peers=tuple(peer for other in others if (peer := self._vendor.peer(ordinal, other))),
             large_bar=bool(properties.get("isLargeBar")),
+            free_bytes=runtime.memGetInfo()[0],
         )
 
     def _load(self, ordinal: int) -> Gpu:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 from tbtui.engine.backend import Backend
 from tbtui.plan.choices import Values
 from tbtui.plan.job import Job
-from tbtui.record.events import Device, Round
+from tbtui.record.events import Device, Operation, Round
 
 if TYPE_CHECKING:
     from mpi4py import MPI
@@ -27,7 +27,7 @@ class Crew(Protocol):
 
     def attempt(self, step: Callable[[], T]) -> T: ...
 
-    def meanwhile(self, work: Callable[[], T]) -> T: ...
+    def meanwhile(self, work: Callable[[], T], watch: Callable[[float], None] = ...) -> T: ...
 
     def wait(self, done: Callable[[], bool]) -> None: ...
 
@@ -39,6 +39,15 @@ class Setup(NamedTuple):
     rank: int
     # Of all ranks, by name.
     devices: Mapping[str, Device]
+
+    def seats(self, operations: list[Operation]) -> dict[str, tuple[int, int]]:
+        """For each device of this rank, its operation's position and its own place in that."""
+        return {
+            name: (number, place)
+            for number, operation in enumerate(operations)
+            for place, name in enumerate(operation.devices)
+            if self.devices[name].rank == self.rank
+        }
 
 
 class Wrong(NamedTuple):

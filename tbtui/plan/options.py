@@ -56,7 +56,6 @@ _UNROLL, _WORD, _TEMPORAL, _MEMORY = whole(1, 32), one_of(1, 2, 4), whole(0, 3),
 _GPU_KINDS, _CPU_KINDS = (
     ", ".join(f"{number}={name}" for number, name in enumerate(names)) for names in (MEMORY_TYPES, CPU_MEMORY_TYPES)
 )
-_RING_SIZE_HELP = "Devices in each ring; must divide their total"
 _TESTS = several(whole(1, 16), dma=range(1, 9), gfx=range(9, 17), fast=(1, 2, 7, 8, 9, 10, 15, 16))
 _SWEPT_MEMORY = letters("CGFUMBDKHPN")
 
@@ -108,8 +107,8 @@ _DEVICES_AND_MEMORY = (
     Option("USE_REMOTE_READ", "0", FLAG, "0 = the source device copies, 1 = the destination"),
     Option("USE_RDMA_READ", "0", FLAG, "0 = the source NIC writes, 1 = the destination's reads"),
     Option("STRIDE", "1", SIGNED, "Step by which the devices are ordered"),
-    Option("GROUP_SIZE", "all", _POSITIVE, _RING_SIZE_HELP),
-    Option("RING_SIZE", "all", _POSITIVE, _RING_SIZE_HELP),
+    Option("GROUP_SIZE", "all", _POSITIVE, "Devices in each ring or group; must divide their total"),
+    Option("RING_SIZE", "all", _POSITIVE, "Devices in each ring; must divide their total"),
 )
 
 _CONFIGS = (
@@ -189,12 +188,19 @@ _CHECKS = (
     Option("SUSPECTS", "unset", TEXT, "Parts to follow up, with commas: R1:G2, node01:mlx5_2, R1:G2>R0:G3, node01"),
     Option("DEADLINE", "50", whole(0, 86_400), "Seconds within which the command ends, start-up included; 0 = none"),
     Option("REQUIREMENTS", "unset", TEXT, "File of floors and counts, by its path or its bundled name"),
+    Option("RUN_ALLREDUCE", "1", FLAG, "0 = leave out the allreduce step"),
     Option("LIMIT_UDIR", "unset", kinds.RATE, "Floor in GB/s of each way between the host and a GPU"),
     Option("LIMIT_BDIR", "unset", kinds.RATE, "Floor in GB/s of both those ways together"),
     Option("LIMIT_A2A", "unset", kinds.RATE, "Floor in GB/s of each link in a host's all-to-all"),
 )
 
-_OPERATIONS = (Option("MIN_SAMPLE_MS", "20", whole(0, 1000), "Calls follow each other until a sample lasts so long"),)
+_OPERATIONS = (
+    Option("MIN_SAMPLE_MS", "20", whole(0, 1000), "Calls follow each other until a sample lasts so long"),
+    Option("MIN_BYTES", "auto", SIZE, "First size, which then doubles; auto = 8M"),
+    Option("MAX_BYTES", "auto", SIZE, "Last size; auto = 16G, or 64M on cpu"),
+    _gpu("USE_GRAPH", "0", FLAG, "1 = launch the calls as one graph"),
+    _gpu("PCIE_ONLY", "0", FLAG, "1 = through host memory, not by XGMI or NVLink", nccl_name="NCCL_P2P_DISABLE"),
+)
 
 _GROUPS = (_COMMON, _DEVICES_AND_MEMORY, _CONFIGS, _PAIRS_AND_GROUPS, _SWEEPS, _CHECKS, _OPERATIONS)
 OPTIONS = {option.name: option for group in _GROUPS for option in group}

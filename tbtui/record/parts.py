@@ -52,6 +52,8 @@ class Device(Part, frozen=True):
     numa: int | None = None
     # The CPU can address its memory.
     large_bar: bool = False
+    # As the ranks started. Stand-ins have an even share of what their host had free.
+    free_bytes: Count | None = None
 
 
 class Nic(Part, frozen=True):

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 MEMORY = {"memory add": (2, 1), "memory copy": (1, 1), "memory read": (1, 0), "memory write": (0, 1)}
 TO_GPU, TO_HOST, BOTH_WAYS = "host to GPU", "GPU to host", "host both ways"
 GPU_LINKS, LOOPBACK, POD_LINKS, NIC_LINKS, SOAK = "GPU links", "NIC loopback", "pod links", "NIC links", "soak"
+ALLREDUCE = "allreduce"
 # Those that a floor may be set for.
 WITH_FLOORS = (*MEMORY, TO_GPU, TO_HOST, BOTH_WAYS, GPU_LINKS, LOOPBACK, POD_LINKS, NIC_LINKS)
 FIRST_TRY, FOLLOW_UP = 1, 2

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from tbtui.record.events import Rank, Round, Transfer
+from tbtui.record.events import Operation, Rank, Round, Transfer
 from tbtui.record.routes import route
 from tbtui.report.notation import Notation
 from tbtui.report.ring_tables import ring_lines
@@ -23,10 +23,16 @@ def plan_lines(rounds: list[Round], ranks: Sequence[Rank]) -> Iterator[str]:
     for position, round_ in enumerate(rounds, 1):
         yield from [""] * (position > 1)
         yield from round_.notes
-        if len(rounds) > 1:
+        if len(rounds) > 1 or round_.operations:
             yield f"Round {position:,} of {len(rounds):,}: {'; '.join(_facts(round_))}"
         for number, entry in notation.entries(round_.transfers, sized=False):
             yield f"Transfer {number:5}: {entry}"
+        for number, operation in enumerate(round_.operations):
+            yield f"Operation {number:4}: {operation_words(operation)}"
+
+
+def operation_words(operation: Operation) -> str:
+    return f"{operation.title} by {operation.library} on {' '.join(operation.devices)}"
 
 
 def _facts(round_: Round) -> Iterator[str]:
@@ -34,6 +40,8 @@ def _facts(round_: Round) -> Iterator[str]:
     if copies:
         yield f"{plural(len(copies), 'transfer')} of {_values((t.bytes for t in copies), exact_size)}"
         yield f"sub-executors {_values((t.sub_execs for t in copies), lambda count: str(count or 'one a CU'))}"
+    if round_.operations:
+        yield round_.operations[0].benchmark
     if sides := len(round_.transfers) - len(copies):
         yield plural(sides // 2, "ping-pong")
     if place := [*(f"{name}={value}" for name, value in round_.labels.items()), *Notation.tuning(round_)]:

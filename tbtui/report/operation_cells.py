@@ -69,5 +69,3 @@ def describe_bound(bound: Bound) -> str:
     link = bound.slowest
     how = ", ".join([link.executor, *[format_size(link.bytes)] * bool(link.bytes)])
     return f"{number(bound.gbps)} GB/s, of the slowest link {link_name(link)} ({how}) in {bound.source}"
-
-

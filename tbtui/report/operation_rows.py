@@ -29,7 +29,9 @@ def operation_rows(run: Run, verdict: Verdict) -> Iterator[dict[str, Any]]:
     for task in run.index.tasks:
         operation, figures = task.operation, figures_of(run, task)
         is_timed = bool(figures) and not operation.stated
-        slowest, fastest = (figures_at(operation, ns[task.slot]) if is_timed else {} for ns in (rates.max_ns, rates.min_ns))
+        slowest, fastest = (
+            figures_at(operation, ns[task.slot]) if is_timed else {} for ns in (rates.max_ns, rates.min_ns)
+        )
         device = operation.devices[0] if len(operation.devices) == 1 else None
         bound = verdict.bounds.get(operation.devices) if could_be_bound(operation) else None
         blamed = verdict.blamed[task.slot]
@@ -73,4 +75,6 @@ def _validation(run: Run, task: Task) -> str:
         return "failed"
     if run.header.imported:
         return "passed" if run.round_passed(task.round) else "not stated"
-    return UNVALIDATED if words.is_unvalidated(run.header) else "passed" if run.round_passed(task.round) else "incomplete"
+    return (
+        UNVALIDATED if words.is_unvalidated(run.header) else "passed" if run.round_passed(task.round) else "incomplete"
+    )

@@ -38,7 +38,9 @@ class Row(NamedTuple):
         if self == before:
             return 0
         end = len(self.letters)
-        while end and self.letters[end - 1] == before.letters[end - 1] and self.styles[end - 1] is before.styles[end - 1]:
+        while (
+            end and self.letters[end - 1] == before.letters[end - 1] and self.styles[end - 1] is before.styles[end - 1]
+        ):
             end -= 1
         return end
 

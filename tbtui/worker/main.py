@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from tbtui import __version__
 from tbtui.engine.select import preload
-from tbtui.errors import Status, UsageError
+from tbtui.errors import Status, StuckError, UsageError
 from tbtui.protocol import launched_as
 from tbtui.record.events import Refusal
 from tbtui.worker.channel import Channel
@@ -50,6 +50,9 @@ def main(version: str, backend: str, ranks: str) -> NoReturn:
         from tbtui.worker.rank import serve
 
         in_order = serve(world, host, channel)
+    except StuckError as error:
+        channel.report_failure(f"R{world.comm.rank} on {socket.gethostname()}: {error}")
+        in_order = False
     except Exception as error:
         traceback.print_exc()
         channel.report_failure(f"R{world.comm.rank} on {socket.gethostname()} failed: {type(error).__name__}: {error}")

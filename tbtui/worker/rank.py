@@ -93,6 +93,7 @@ class _Rank:
             self._pace.enter_phase(self._plan)
         self._read_sensors()
         self._tell(End(self._pace.t, ending))
+        self._stage.close_runners()
 
     def _run_phase(self) -> Ending | None:
         """Returns how the run ends, or None if another phase is ready."""
@@ -101,11 +102,17 @@ class _Rank:
         rails = {nic.name: rail for own in nics for rail, nic in enumerate(own) if nic.state == "ACTIVE"}
         venue = Venue(mail, self._pace, plan.values, rails, Counter(), set())
         any_wrong = 0
+        skipped: set[int] = set()
         for round_ in self._rounds():
             self._pace.enter_round(steps.seconds(round_))
             unfinished = 1
             while unfinished:
-                weight, wrong, unfinished, has_order = world.largest(*self._visit(venue, round_), mail.has_order)
+                weight, wrong, unfinished, has_order, is_skipped = world.largest(
+                    *self._visit(venue, round_), mail.has_order, round_.id in venue.skipped
+                )
+                skipped.update([round_.id] * is_skipped)
+                if len(skipped) == len(plan.rounds) and plan.later is None:
+                    raise UsageError("Every round was skipped, so there is nothing to run.")
                 any_wrong |= wrong
                 if ending := _ENDINGS[weight] or (self._serve_orders() if has_order else None):
                     return "mismatch" if any_wrong else ending

@@ -45,7 +45,7 @@ class Stage:
 
     def lay_out(self, rounds: list[Round]) -> None:
         """They take the place of any before. Raises UsageError if they do not fit, and allocates nothing."""
-        self._close_runners()
+        self.close_runners()
         self._runners = self._open_runners(rounds, self._setup)
         self._layout = Layout(rounds, self._devices, self._hosts, self._setup.values["BYTE_OFFSET"])
         self._world.attempt(lambda: self._memory.check(self._layout, self._neighbours))
@@ -56,7 +56,7 @@ class Stage:
         layout = world.meanwhile(lambda: Layout(rounds, self._devices, self._hosts, values["BYTE_OFFSET"]))
         surplus = memory.surplus(layout)
         setup = self._setup._replace(job=job, values=values)
-        self._close_runners()
+        self.close_runners()
         try:
             runners = self._open_runners(rounds, setup)
             world.attempt(lambda: memory.check(layout, self._neighbours, surplus))
@@ -76,7 +76,7 @@ class Stage:
             return {}
         return self._world.attempt(lambda: self._world.meanwhile(lambda: {k: open_runner(k, setup) for k in kinds}))
 
-    def _close_runners(self) -> None:
+    def close_runners(self) -> None:
         for runner in self._runners.values():
             runner.close()
 

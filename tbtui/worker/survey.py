@@ -55,6 +55,10 @@ def survey(world: Team, host: MPI.Intracomm, job: Job) -> Survey:
     rank = inventory.describe(rank, job.backend, job.nic_filter, job.number("IB_PORT_NUMBER") or 1)
     if rank.nics:
         rank = replace(rank, versions=rank.versions | _verbs_version())
+    if job.backend != "cpu" and not problem and job.pattern.needs_collectives:
+        from tbtui.engine.collective.by_nccl import versions
+
+        rank = replace(rank, versions=rank.versions | versions(job.backend))
     rank = replace(rank, left_out=problem or _busy(rank, users or {}, job.number("NUM_GPU_DEVICES")))
 
     ranks, sizes, unknown = zip(*world.exchange((rank, host.size, users is None)), strict=True)

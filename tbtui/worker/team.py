@@ -10,7 +10,7 @@ import socket
 import time
 import zlib
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -32,6 +32,10 @@ _UNDISTURBED_SECONDS = 0.1
 _SPIN_SECONDS = 0.25
 _NAP_SECONDS = 0.002
 _IDLE_NAP_SECONDS, _IDLE_NAP_RATIO = 0.02, 16
+
+
+class _SharedError(UsageError):
+    """All ranks of a team raise it together."""
 
 
 class Team:
@@ -95,17 +99,26 @@ class Team:
         """Take a step on every rank. If any raises UsageError, all do."""
         try:
             result, refusal = step(), None
+        except _SharedError:
+            raise
         except UsageError as error:
             refusal = f"R{self.comm.rank} on {socket.gethostname()}: {error}"
         if self.largest(refusal is not None)[0]:
-            raise UsageError(next(filter(None, self.exchange(refusal))))
+            raise _SharedError(next(filter(None, self.exchange(refusal))))
         return result
 
-    def meanwhile(self, work: Callable[[], T]) -> T:
-        """For what takes long and needs no MPI: a thread does it, so that this rank goes on answering."""
-        with ThreadPoolExecutor(1) as pool:
-            outcome = pool.submit(work)
-            self.wait(outcome.done)
+    def meanwhile(self, work: Callable[[], T], watch: Callable[[float], None] = lambda _: None) -> T:
+        """For what takes long and needs no MPI: a thread does it, so that this rank goes on answering.
+
+        `watch` is told the seconds so far. If it raises, the thread is left behind.
+        """
+        pool, began = ThreadPoolExecutor(1), time.monotonic()
+        outcome = pool.submit(work)
+        pool.shutdown(wait=False)
+        # It sleeps, or it would take the interpreter's lock from work that is being timed.
+        while wait([outcome], _UNDISTURBED_SECONDS).not_done:
+            self.attend()
+            watch(time.monotonic() - began)
         return outcome.result()
 
     def wait(self, done: Callable[[], bool]) -> None:

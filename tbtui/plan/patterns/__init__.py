@@ -22,6 +22,8 @@ class Pattern(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # It checks the host on which it is started, whatever job or launcher surrounds it.
     stays_on_host: ClassVar[bool] = False
     asks_doctor: ClassVar[bool] = False
+    # It sweeps the sizes unless one is given, and each device is a GPU or a rank of its own.
+    is_collective: ClassVar[bool] = False
 
     @property
     def option_names(self) -> list[str]:
@@ -32,6 +34,11 @@ class Pattern(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def default_ranks(self) -> int | None:
         """For a run on this host, if the pattern has a wish."""
         return None
+
+    @property
+    def needs_collectives(self) -> bool:
+        """The ranks then say which version of RCCL or NCCL they have, if any."""
+        return self.is_collective
 
     @property
     def needs_like_nics(self) -> bool:

@@ -104,6 +104,8 @@ class Draft:
             return fields
         sweeps = "; 0 sweeps the sizes" * (preset.pattern["kind"] == "lines")
         about = f"Bytes a transfer{'' if preset.size else '; auto = 256M, or 16M on cpu'}{sweeps}"
+        if preset.pattern["kind"] == "collective":
+            about = "Bytes a collective; auto = a sweep from MIN_BYTES to MAX_BYTES"
         size = Field(SIZE, _OWN, about, self._check_size, preset.size or "auto", "preset" * bool(preset.size))
         variables = [_variable(name, preset) for name in dict.fromkeys(preset.option_names)]
         own, common = ([field for field in variables if field.section == section] for section in (_OWN, _COMMON))

@@ -1,0 +1,5 @@
+description: The first device gets the sum over all, by RCCL, NCCL or MPI
+layout: collective
+pattern:
+  kind: collective
+  operation: reduce
