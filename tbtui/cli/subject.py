@@ -3,10 +3,12 @@
 import math
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from tbtui.cli.terms import Terms, holds_runs
 from tbtui.errors import UsageError
 from tbtui.record.events import Notice
+from tbtui.record.logs.hints import Hints
 from tbtui.record.reader import is_record, load
 from tbtui.record.run import Run
 from tbtui.report import words
@@ -33,16 +35,20 @@ class Subject(Exportable):
         number: int | None = None,
         baseline: Path | None = None,
         switches: Path | None = None,
+        ring: Path | None = None,
+        **hints: Any,
     ) -> None:
         """`number` picks one run of a log. `baseline_file` is for the rules, and `baseline` for the verdict."""
         self.path, self._until = path, math.inf
-        self.logged = logged_runs(path)
+        self.logged = logged_runs(path, Hints(**hints))
         self.is_run = bool(self.logged) or is_record(path) or not is_results_file(path)
         self.wants_rules = bool(rules) or not self.is_run
         self.choice = choose_rules(rules, baseline_file, self.is_run)
-        if not self.is_run and (baseline or switches):
-            raise UsageError(f"{path} is a results file, and has no links. A baseline run and --switches are for runs.")
-        self.terms = Terms(baseline, switches)
+        if not self.is_run and (baseline or switches or ring):
+            raise UsageError(
+                f"{path} is a results file, and has no links. Leave out --baseline, --switches and --ring."
+            )
+        self.terms = Terms(baseline, switches, ring)
         if number is not None:
             runs = self.logged or (load(path).phases if is_record(path) else [])
             if not 0 < number <= len(runs):
@@ -52,12 +58,24 @@ class Subject(Exportable):
 
     def stop_at(self, seconds: float) -> None:
         """From now on it is the run as it stood then."""
-        if self.logged or not self.is_run:
+        if not is_record(self.path):
             raise UsageError(f"{self.path} is no record, and has no times. Leave out --at.")
         whole = load(self.path)
         if seconds > math.ceil(whole.t):
             raise UsageError(f"{self.path} ends at {format_clock(whole.t)}. Give --at an earlier time.")
         self._until, self.is_cut = seconds, seconds < whole.t
+        if self.logged:
+            self.logged = [self._phase_at(self.logged[0], seconds)]
+            self.is_cut &= not self.logged[0].end
+
+    def _phase_at(self, phase: Run, seconds: float) -> Run:
+        number = len(phase.earlier)
+        if seconds < phase.began:
+            raise UsageError(
+                f"Phase {number + 1} of {self.path} begins at {format_clock(math.ceil(phase.began))}. "
+                "Give --at a later time: it counts from the start of the run."
+            )
+        return load(self.path, seconds).phases[number]
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -98,7 +116,7 @@ class Subject(Exportable):
         from tbtui.ui.app import Monitor
         from tbtui.ui.results_app import ResultsViewer
 
-        keys = svg.keys_for(self.tab)
+        keys = svg.keys_for(self.tab, self.shown if self.is_run else None)
         tab = self.tab or "summary" * self.wants_rules
         if not self.is_run and tab != "summary":
             raise UsageError(f"{self.path} is a results file, and has only the Summary tab. Leave out --tab.")
@@ -121,6 +139,8 @@ def subject_of(
     number: int | None,
     baseline: Path | None,
     switches: Path | None,
+    ring: Path | None = None,
+    **hints: Any,
 ) -> Subject:
     """`--baseline` may also name the baseline of rules, which its content tells."""
     if baseline and not holds_runs(baseline):
@@ -131,4 +151,4 @@ def subject_of(
         except UsageError as error:
             raise UsageError(f"The baseline is no record and no log, nor one for rules: {error}") from None
         baseline, baseline_file = None, baseline
-    return Subject(path, rules, baseline_file, number, baseline, switches)
+    return Subject(path, rules, baseline_file, number, baseline, switches, ring, **hints)

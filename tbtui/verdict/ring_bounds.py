@@ -10,7 +10,7 @@ from tbtui.record.links import Flow, Link, RingLinks
 from tbtui.record.logs import is_stand_in
 from tbtui.record.operations import Operation
 from tbtui.record.run import Run
-from tbtui.verdict.findings import Bound
+from tbtui.verdict.findings import Bound, Verdict
 from tbtui.verdict.identity import Matching, Piece
 
 
@@ -26,7 +26,13 @@ def could_be_bound(operation: Operation) -> bool:
     return is_ring and "-pcie" not in operation.benchmark
 
 
-def bounds_of(run: Run, given: Sequence[RingRun]) -> dict[tuple[str, ...], Bound]:
+def with_bounds(verdict: Verdict, run: Run, given: Sequence[RingRun]) -> Verdict:
+    bounds = _bounds(run, given)
+    is_unused = bool(given) and all(bound.source != given[0].source for bound in bounds.values())
+    return verdict._replace(bounds=bounds, unused_ring=given[0].source if is_unused else "")
+
+
+def _bounds(run: Run, given: Sequence[RingRun]) -> dict[tuple[str, ...], Bound]:
     """By a group's devices. Rings that were given come first, then the run's own, then those of the latest phase."""
     phases = [RingRun(phase, f"phase {number}") for number, phase in enumerate(run.earlier, 1)]
     sources = [one for one in (*given, RingRun(run, "this run"), *phases[::-1]) if one.run.index.rings]
