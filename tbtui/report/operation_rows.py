@@ -74,7 +74,7 @@ def _validation(run: Run, task: Task) -> str:
     if (task.round, task.number) in run.wrong_results:
         return "failed"
     if run.header.imported:
-        return "passed" if run.round_passed(task.round) else "not stated"
+        return "invalid run" if words.is_invalid(run.header) else "not stated"
     return (
         UNVALIDATED if words.is_unvalidated(run.header) else "passed" if run.round_passed(task.round) else "incomplete"
     )

@@ -14,7 +14,7 @@ from tbtui.units import exact_size, format_clock, format_size, plural
 _DAY_SECONDS = 24 * 3600
 _NAMED_DEVICES = 8
 _LOG_ENDINGS = {
-    "done": "The logged run ends without an error. A log does not say whether the data was checked.",
+    "done": "The logged run ends without an error.",
     "broken": "The logged run ended in an error.",
     "mismatch": "The logged run found wrong data. Validation FAILED.",
     None: "The log does not show how the run ended.",
@@ -57,6 +57,11 @@ def progress(run: Run) -> str | None:
 def is_unvalidated(header: Header) -> bool:
     value = header.setting("ALWAYS_VALIDATE")
     return isinstance(value, int) and value < 0
+
+
+def is_invalid(header: Header) -> bool:
+    """By its own log."""
+    return bool(header.imported and header.imported.invalid)
 
 
 def leaves_no_data(run: Run) -> bool:
@@ -173,7 +178,9 @@ def task(header: Header) -> str:
 
 def outcome(run: Run) -> str:
     if run.header.imported:
-        return _LOG_ENDINGS[run.end.how if run.end else None]
+        how = run.end.how if run.end else None
+        is_silent = how == "done" and not run.index.tasks
+        return _LOG_ENDINGS[how] + " A log does not say whether the data was checked." * is_silent
     endings = {"done": "Finished", "stopped": "Stopped", "interrupted": "Interrupted", "broken": "Broke off"}
     if run.end:
         when = f"{endings.get(run.end.how, 'Ended')} after {run.end.t - run.began:.2f} s."

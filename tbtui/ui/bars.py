@@ -116,6 +116,7 @@ class TabBar(RunPane):
         folded = words.folding(run.header)
         marks = ["SYNTHETIC"] * run.header.synthetic + ["FOLDED" if briefly else f"FOLDED {folded}"] * bool(folded)
         marks += ["IMPORTED"] * bool(run.header.imported) + ["NIC BY MPI"] * ("mpi" in run.index.paths)
+        marks += ["INVALID RUN"] * words.is_invalid(run.header)
         if run.has_wrong_data or self.frame.state == "MISMATCH":
             checked = ("✗ data wrong ", palette.BAD)
         elif words.is_unvalidated(run.header):

@@ -20,7 +20,7 @@ from tbtui.ui.tabs import KEYS, TABS, TWINS, Tabs
 class Browser(Shell):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("v", "suspects", "verdict", tooltip="the verdict's suspects", priority=True),
-        Binding("o", "switch_load", "links/operations", tooltip="links or operations", priority=True),
+        Binding("O", "switch_load", "links/operations", tooltip="links or operations", priority=True),
         Binding("escape", "back", "go back, or clear the filter", show=False),
         *(
             Binding(key, f"open_tab('{tab}')", f"{tab.title()} tab", show=False, priority=True)

@@ -48,7 +48,7 @@ def lines_of(run: Run, tab: str) -> int:
 
 def keys_for(tab: str | None, run: Run | None) -> list[str]:
     keys = {name: key for name, key in KEYS.items() if not (run and run.index.has_only_tasks and name in TWINS)}
-    keys |= {twin: f"o{KEYS[name]}" for name, twin in TWINS.items() if run and run.index.tasks} | {"verdict": "v"}
+    keys |= {twin: f"O{KEYS[name]}" for name, twin in TWINS.items() if run and run.index.tasks} | {"verdict": "v"}
     if tab and tab not in keys:
         raise UsageError(f"There is no tab {tab!r} here. Give --tab one of {', '.join(keys)}.")
     return list(keys[tab]) if tab else []
