@@ -120,6 +120,8 @@ class Imported(Part, frozen=True):
     detailed: bool = False
     # The tool itself says that the run is not valid. Its figures are kept.
     invalid: bool = False
+    # Of operations: what its return code is named after, if it ended before the first.
+    benchmark: str = ""
 
 
 class Model(Part, frozen=True):

@@ -11,7 +11,7 @@ from tbtui.record.links import ends_of
 from tbtui.record.run import Run
 from tbtui.rules.from_operations import OperationMetrics, tasks_by_host
 from tbtui.rules.metric_names import MetricNames
-from tbtui.rules.results import Results, ResultsBuilder
+from tbtui.rules.results import INVALID_RUN, Results, ResultsBuilder
 from tbtui.units import plural
 
 _STATISTICS: dict[str, Callable[[list[float]], float]] = {"min": min, "avg": fmean, "max": max}
@@ -38,7 +38,8 @@ def add_run(builder: ResultsBuilder, run: Run, origin: str, node_of: Callable[[s
         builder.notices.append(f"{origin} has no end yet: these are its figures so far.")
     if run.damaged_lines:
         builder.notices.append(f"{origin} has {plural(run.damaged_lines, 'damaged line')}, left out.")
-    by_host = {} if run.index.has_only_tasks else _transfers_by_host(run)
+    logs_operations = bool(run.header.imported and run.header.imported.benchmark)
+    by_host = {} if logs_operations or run.index.has_only_tasks else _transfers_by_host(run)
     for host, metrics in _operations_by_host(run).items():
         by_host[host] = by_host.get(host, {}) | metrics
     figures = {name for metrics in by_host.values() for name in metrics if not name.endswith(_OUTCOMES)}
@@ -46,7 +47,7 @@ def add_run(builder: ResultsBuilder, run: Run, origin: str, node_of: Callable[[s
         # Hosts have unlike links where a ring ends within one, and in a growing run some await their turn.
         had = {name for name, value in metrics.items() if run.end or value is not None}
         # A sweep may be logged a size at a time, and sparse routines one by one.
-        codes = [name for name in metrics if name.endswith("/return_code") and run.header.imported and run.index.tasks]
+        codes = [name for name in metrics if name.endswith("/return_code") and logs_operations]
         builder.add(node_of(host), metrics, origin, figures - had, codes)
 
 
@@ -60,7 +61,9 @@ def _return_code(run: Run, is_wrong: bool, broke_off: bool, is_checked: bool) ->
 
 def _operations_by_host(run: Run) -> dict[str, dict[str, Any]]:
     if not run.index.tasks:
-        return {}
+        benchmark = run.header.imported and run.header.imported.benchmark
+        code = _return_code(run, run.validation == "failed", False, False)
+        return {rank.host: {f"{benchmark}/return_code": code} for rank in run.header.ranks if benchmark}
     figures, by_host = OperationMetrics(run), tasks_by_host(run)
     prefixes = dict.fromkeys(prefix for groups in by_host.values() for prefix in groups)
     # A log may say that data was wrong, and not where.
@@ -71,6 +74,8 @@ def _operations_by_host(run: Run) -> dict[str, dict[str, Any]]:
             wrong = sum((task.round, task.number) in run.wrong_results for task in tasks)
             checked = bool(run.end) if run.header.imported else all(run.round_passed(task.round) for task in tasks)
             found[host] |= figures.of(prefix, tasks)
+            if run.header.imported and tasks[0].operation.kind == "hpcg":
+                found[host][f"{prefix}/{INVALID_RUN}"] = 1 if run.header.imported.invalid else 0 if run.end else None
             found[host][f"{prefix}/return_code"] = _return_code(run, all_wrong or wrong > 0, False, checked)
     for rank in run.header.ranks:
         if rank.left_out:

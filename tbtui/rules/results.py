@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from tbtui.errors import Status, UsageError
 from tbtui.record.totals import Floats
 
+# A metric that is 1 where a benchmark calls its own run invalid.
+INVALID_RUN = "invalid_run"
 _MOST_CELLS = 200_000_000
 _WORST_CODES_FIRST = (Status.FAILED, Status.BROKE_OFF, None, Status.DONE)
 

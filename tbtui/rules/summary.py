@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from tbtui.rules.patterns import pool, select
-from tbtui.rules.results import Results
+from tbtui.rules.results import INVALID_RUN, Results
 from tbtui.rules.rulefile import SummaryRule
 from tbtui.rules.statistics import RowStatistics, rounded
 
@@ -56,6 +56,7 @@ def summarise(
         values = _values(rule, pools, results, places)
         names = sorted(pools, key=natural_key if order == "natural" else None)
         rows = [Row(name, pools[name], rule.statistics, values[name]) for name in names]
+        rows += _invalid_runs(pools, results)
         summary.setdefault(rule.category, []).extend(
             rows or [Row("", [], rule.statistics, [""] * len(rule.statistics))]
         )
@@ -78,6 +79,16 @@ def natural_key(name: str) -> tuple[Any, ...]:
         sizes = [int(digits) * 1024 ** " KMGT".index(prefix or " ") for digits, prefix in numbers]
         return 3, list(zip(texts, [*sizes, 0], strict=True)), name
     return 2, name
+
+
+def _invalid_runs(pools: dict[str, list[int]], results: Results) -> list[Row]:
+    """A row that counts them, for each benchmark of which some are among the figures."""
+    marks = {
+        m: name for m in results.by_benchmark.get("gpu-hpcg", []) if (name := results.metrics[m]).endswith(INVALID_RUN)
+    }
+    shown = {results.metrics[m].partition("/")[0] for metrics in pools.values() for m in metrics if marks}
+    counts = {m: int((results.values[m] > 0).sum()) for m, name in marks.items() if name.partition("/")[0] in shown}
+    return [Row(marks[m], [m], ["count"], [float(n)]) for m, n in counts.items() if n and marks[m] not in pools]
 
 
 def _place(word: str | None, known: list[Any]) -> int:

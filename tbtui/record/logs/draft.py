@@ -96,6 +96,7 @@ def header_of(draft: Draft) -> Header:
     transfers = [figure.transfer for group in draft.groups for figure in group.figures]
     sizes = {transfer.bytes for transfer in transfers}
     counts = [part.count for part in (draft.work.results if draft.work else draft.groups)]
+    benchmark = draft.work.benchmark or draft.work.example.partition(":")[0] if draft.work else ""
     return Header(
         FORMAT,
         started="",
@@ -107,7 +108,7 @@ def header_of(draft: Draft) -> Header:
         settings=draft.settings,
         versions={draft.tool: draft.version} if draft.version else {},
         ranks=_ranks(draft, transfers),
-        imported=Imported(draft.tool, all(counts), draft.repeat, draft.detailed, draft.invalid),
+        imported=Imported(draft.tool, all(counts), draft.repeat, draft.detailed, draft.invalid, benchmark),
     )
 
 
