@@ -1,0 +1,1 @@
+"""Sparse routines: their operation counts, and what a plan must know of a matrix."""

@@ -1,0 +1,115 @@
+"""Reads a Matrix Market file, on the front end for its shape and on each rank for its entries."""
+
+import codecs
+import contextlib
+import gzip
+import zlib
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+import scipy.io
+from scipy import sparse
+from scipy.sparse.linalg import spsolve_triangular
+
+from tbtui.errors import UsageError
+from tbtui.plan.sparse import counts
+from tbtui.plan.sparse.shape import BLOCKS, MOST_PRODUCTS, Shape
+
+Matrix: TypeAlias = "sparse.csr_array[np.float64, tuple[int, int]]"
+
+MOST_ROWS, MOST_ENTRIES = 2**26, 2**28
+# Products of two values, and sums of those, stay within a double's range.
+_LARGEST_VALUE = 1e100
+# A thousandth of what the check of a result allows.
+_SOLVE_ERROR = 1e-12
+_PRODUCT_SLICES = 64
+_GZIP, _BANNER = b"\x1f\x8b", b"%%matrixmarket"
+
+
+def read(path: Path) -> Matrix:
+    """Symmetric halves are mirrored, repeated entries summed, and those of a pattern are 1."""
+    try:
+        with _opened(path) as file:
+            rows, columns, entries, _, field, _ = scipy.io.mminfo(file)
+        _require_suitable(path, rows, columns, entries, field)
+        with _opened(path) as file:
+            matrix: Matrix = sparse.csr_array(scipy.io.mmread(file), dtype=np.float64)
+    except (OSError, EOFError, ValueError, OverflowError, zlib.error) as error:
+        reason = str(getattr(error, "strerror", None) or error).rstrip(".")[:200]
+        raise UsageError(f"The matrix {path} cannot be read: {reason}. Give a whole Matrix Market file.") from None
+    if not matrix.data.any():
+        raise UsageError(f"The matrix {path} has nothing but zeros. Give another.")
+    if not np.abs(matrix.data).max() <= _LARGEST_VALUE:
+        raise UsageError(f"The matrix {path} has a value that is NaN or beyond {_LARGEST_VALUE:g}. Give another.")
+    return matrix
+
+
+def checksum(matrix: Matrix) -> int:
+    return zlib.crc32(matrix.data.data, zlib.crc32(matrix.indices.data, zlib.crc32(matrix.indptr.data)))
+
+
+def shape_of(path: Path) -> Shape:
+    """The picker and the steering ask again and again."""
+    return _shape_of(path, path.stat().st_mtime_ns if path.is_file() else 0)
+
+
+@lru_cache(maxsize=1)
+def _shape_of(path: Path, changed: int) -> Shape:
+    a = read(path)
+    lower = sparse.tril(a, format="csr")
+    pattern = sparse.csr_array((np.ones(a.nnz, dtype=bool), a.indices, a.indptr), a.shape)
+    transpose = pattern.T.tocsr()
+    products, product_nnz = counts.products(a.indices, transpose.indptr), 0
+    unsuited = {"csrsv": reason} if (reason := _why_unsolvable(lower)) else {}
+    if products > MOST_PRODUCTS:
+        unsuited["csrgemm"] = f"its product takes {products:,} multiplications, and the limit is {MOST_PRODUCTS:,}"
+    else:
+        step = -(-a.shape[0] // _PRODUCT_SLICES)
+        product_nnz = sum((pattern[row : row + step] @ transpose).nnz for row in range(0, a.shape[0], step))
+    blocks = {routine: len(in_blocks(pattern, block).indices) for routine, block in BLOCKS.items()}
+    sizes = *a.shape, int(a.nnz), int(lower.nnz)
+    return Shape(path.name, *sizes, blocks, products, int(product_nnz), unsuited, str(path), checksum(a))
+
+
+def in_blocks(a: Any, block: tuple[int, int]) -> Any:
+    """Padded with zeros to whole blocks."""
+    more_rows, more_columns = (-size % side for size, side in zip(a.shape, block, strict=True))
+    starts = np.pad(a.indptr, (0, more_rows), "edge")
+    return sparse.csr_array((a.data, a.indices, starts), (len(starts) - 1, a.shape[1] + more_columns)).tobsr(block)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[IO[bytes]]:
+    """By content, since SciPy goes by the name and takes no byte order mark."""
+    if path.exists() and not path.is_file():
+        raise ValueError("it is no plain file")
+    with path.open("rb") as plain:
+        file: Any = gzip.GzipFile(fileobj=plain) if plain.peek().startswith(_GZIP) else plain
+        start = file.read(len(codecs.BOM_UTF8 + _BANNER))
+        if not start.removeprefix(codecs.BOM_UTF8).lower().startswith(_BANNER):
+            raise ValueError("it does not begin with %%MatrixMarket, in ASCII or UTF-8 (unpack a .tar.gz first)")
+        file.seek(start.index(b"%"))
+        yield file
+
+
+def _require_suitable(path: Path, rows: int, columns: int, entries: int, field: str) -> None:
+    if field == "complex":
+        raise UsageError(f"The matrix {path} is complex, and the routines and their counts are real. Give a real one.")
+    for count, limit, what in ((max(rows, columns), MOST_ROWS, "rows or columns"), (entries, MOST_ENTRIES, "entries")):
+        if count > limit:
+            raise UsageError(f"The matrix {path} has {count:,} {what}, and the limit is {limit:,}. Give a smaller one.")
+
+
+def _why_unsolvable(lower: Matrix) -> str | None:
+    rows, columns = lower.shape
+    if rows != columns:
+        return f"it is not square, but {rows:,} x {columns:,}"
+    if len(zeros := np.flatnonzero(lower.diagonal() == 0)):
+        return f"its diagonal has a zero in row {zeros[0] + 1:,}"
+    known = 1 + np.random.default_rng(0).random(rows)
+    with np.errstate(all="ignore"):
+        error = np.abs(spsolve_triangular(lower, lower @ known) - known).max()
+    return None if error <= _SOLVE_ERROR else "its lower triangle is too ill-conditioned for a solution to be checked"
