@@ -19,6 +19,7 @@ from tbtui.plan.job import Job
 from tbtui.plan.options import CPU_MEMORY_TYPES, MEMORY_TYPES
 from tbtui.plan.patterns.lines import LinesPattern
 from tbtui.plan.site import BackendName, require_memory
+from tbtui.plan.sparse.choice import matrix_of
 from tbtui.protocol import launched_as
 from tbtui.report import layouts
 from tbtui.units import parse_size, plural
@@ -136,6 +137,7 @@ def make_job(request: Request, on_screen: bool) -> tuple[Job, list[str]]:
         checks=preset.checks or request.check,
         switches=switches.load(request.switches) if request.switches and pattern.adaptive else {},
         required=requirements.of(choices),
+        matrix=matrix_of(choices),
     )
     _require_memories(job, pattern)
 

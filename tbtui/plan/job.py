@@ -12,6 +12,7 @@ from tbtui.plan.choices import Choice, Values
 from tbtui.plan.options import OPTIONS
 from tbtui.plan.rounds import Results, RoundBuilder, require_within_limits
 from tbtui.plan.site import ASSUMED, BackendName, Site
+from tbtui.plan.sparse.shape import Shape
 from tbtui.record.events import Device, Nic, Rank, Required, Round, Setting
 
 # So that a forgotten window does not keep a cluster loaded.
@@ -53,6 +54,8 @@ class Job(Struct, frozen=True):
     switches: dict[str, str] = {}
     required: Required | None = None
     phase: int = 0
+    # Of SPARSE_MATRIX, as the front end has found it.
+    matrix: Shape | None = None
 
     def number(self, name: str) -> int | None:
         value = self.choices[name].value if name in self.choices else None
@@ -94,7 +97,7 @@ def make_plan(job: Job, ranks: list[Rank]) -> Plan:
         _require_present(values, "NUM_CPU_DEVICES", min(len(rank.cpus or rank.devices) for rank in ranks))
     given = {name for name, choice in choices.items() if choice.source in ("--set", "environment")}
     build = RoundBuilder(Site(ranks, job.backend, values), values, job.size, job.size_is_given, given)
-    build.duration, build.phase = job.duration, job.phase
+    build.duration, build.phase, build.matrix = job.duration, job.phase, job.matrix
     coming = pattern.rounds(build)
     listed = DRY_RUN_ROUNDS if job.dry_run else 1
     rounds = list(itertools.islice(coming, listed) if pattern.endless else _within_limits(coming))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tbtui.errors import UsageError
 from tbtui.plan import kinds
 from tbtui.plan.kinds import FLAG, SIGNED, SIZE, TEXT, Kind, Value, letters, one_of, several, whole
+from tbtui.plan.sparse import routines
 from tbtui.record.routes import CPU_MEMORY, GPU_MEMORY
 
 MEMORY_TYPES = tuple(GPU_MEMORY.values())
@@ -202,5 +203,11 @@ _OPERATIONS = (
     _gpu("PCIE_ONLY", "0", FLAG, "1 = through host memory, not by XGMI or NVLink", nccl_name="NCCL_P2P_DISABLE"),
 )
 
-_GROUPS = (_COMMON, _DEVICES_AND_MEMORY, _CONFIGS, _PAIRS_AND_GROUPS, _SWEEPS, _CHECKS, _OPERATIONS)
+_ROUTINES = Kind(f"a list with commas of {', '.join(routines.ROUTINES)}", routines.read_names)
+_SPARSE = (
+    Option("SPARSE_MATRIX", "unset", TEXT, "Matrix Market file to use in place of the 27-point stencil"),
+    Option("SPARSE_ROUTINES", "all", _ROUTINES, "The routines to run, with commas"),
+)
+
+_GROUPS = (_COMMON, _DEVICES_AND_MEMORY, _CONFIGS, _PAIRS_AND_GROUPS, _SWEEPS, _CHECKS, _OPERATIONS, _SPARSE)
 OPTIONS = {option.name: option for group in _GROUPS for option in group}

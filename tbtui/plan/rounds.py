@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from tbtui.errors import UsageError
 from tbtui.plan.choices import Values
 from tbtui.plan.site import Site
+from tbtui.plan.sparse.shape import Shape
 from tbtui.record.events import NO_MEMORY, Device, Operation, Ring, Round, Series, Spot, Transfer, Tuning
 from tbtui.record.routes import PLAIN_MEMORY
 
@@ -48,6 +49,7 @@ class RoundBuilder:
         # Of --duration, for a pattern that decides by itself what takes that long.
         self.duration: float | None = None
         self.phase = 0
+        self.matrix: Shape | None = None
         self._rounds = 0
 
     def notice(self, text: str) -> None:

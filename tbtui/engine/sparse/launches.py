@@ -38,7 +38,9 @@ def _gemvi(o: Operands) -> Call:
 
 def _blocked(o: Operands) -> Call:
     a = o.a
-    return _launch("gebsrmm", (len(a.indptr) - 1) * WIDTH, ALPHA, a.indptr, a.indices, a.data, o.x, o.y, block=a.blocksize)
+    return _launch(
+        "gebsrmm", (len(a.indptr) - 1) * WIDTH, ALPHA, a.indptr, a.indices, a.data, o.x, o.y, block=a.blocksize
+    )
 
 
 def _sddmm(o: Operands) -> Call:

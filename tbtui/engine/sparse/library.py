@@ -51,7 +51,9 @@ def _dot_on_device(handle: int, *arguments: int) -> None:
 
 def _spmv(o: Operands) -> Call:
     a, x, y = cusparse.SpMatDescriptor.create(o.a), *map(cusparse.DnVecDescriptor.create, (o.x, o.y))
-    return _Prepared(api.spMV_bufferSize, api.spMV, _PLAIN, _ALPHA, a, x, _ZERO, y, _DOUBLE, api.CUSPARSE_MV_ALG_DEFAULT)
+    return _Prepared(
+        api.spMV_bufferSize, api.spMV, _PLAIN, _ALPHA, a, x, _ZERO, y, _DOUBLE, api.CUSPARSE_MV_ALG_DEFAULT
+    )
 
 
 def _csrsv(o: Operands) -> Call:

@@ -12,8 +12,8 @@ from scipy.sparse.linalg import spsolve_triangular
 
 from tbtui.engine.operations import Crew
 from tbtui.engine.sparse.task import Call, Task
-from tbtui.record.events import Device
 from tbtui.plan.sparse.routines import ALPHA, BETA, COSINE, SINE
+from tbtui.record.events import Device
 
 
 def _axpyi(o: Operands) -> None:

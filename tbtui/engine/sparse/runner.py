@@ -65,7 +65,7 @@ class SparseRunner:
             raise UsageError(f"{lack}. Give a smaller size or matrix.")
 
         if round_.id not in self._kept:
-            source = self._file or Source(shape.rows, shape.nnz, lambda: stencil(side), lambda: stencil(side, True))
+            source = self._file or stencil_source(side)
             problem = crew.meanwhile(lambda: PROBLEMS[routine](source))
             tasks = {at: self._task(routine, problem, device, crew) for at, device in own.items()}
             self._kept[round_.id] = SparseWork(self._platform, tasks, crew)
@@ -88,6 +88,11 @@ class SparseRunner:
             if needs[pci] > room:
                 return f"it needs {format_size(needs[pci])} of {where}, and {format_size(room)} is free"
         return None
+
+
+def stencil_source(side: int) -> Source:
+    shape = stencil_shape(side)
+    return Source(shape.rows, shape.nnz, lambda: stencil(side), lambda: stencil(side, lower=True))
 
 
 def _places(own: dict[int, Device]) -> list[str | None]:

@@ -14,12 +14,12 @@ from tbtui.record.events import Operation, Round
 from tbtui.units import format_size
 
 # What a call moves. The largest cache of a GPU holds 256 MiB.
-_GPU_BYTES, _CPU_BYTES = 2**30, 4 * 2**20
+_GPU_BYTES, _CPU_BYTES = 2**30, 2 * 2**20
 # A GPU's memory is at least so many times that, so that the operands of all routines fit side by side.
 _ROOM = 48
 # Beyond them, indices need more than 32 bits.
 _SIDES = range(SIDE_STEP, 321, SIDE_STEP)
-_CPU_SAMPLE_MS = 2
+_CPU_SAMPLE_MS = 1
 
 
 class SparsePattern(Pattern, frozen=True):

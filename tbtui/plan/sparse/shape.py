@@ -23,7 +23,7 @@ class Shape(Struct, frozen=True):
     products: int
     product_nnz: int
     # By routine, why the matrix does not suit it.
-    unsuited: dict[str, str] = {}  # noqa: RUF012
+    unsuited: dict[str, str] = {}
     # A file's, and the checksum of the matrix in it.
     path: str = ""
     checksum: int = 0
@@ -37,5 +37,5 @@ def stencil_shape(side: int) -> Shape:
         routine: len({(row // high, column // wide) for row, column in line}) * len(line) ** 2
         for routine, (high, wide) in BLOCKS.items()
     }
-    name = f"stencil {side}x{side}x{side}"
-    return Shape(name, rows, rows, nnz, (nnz + rows) // 2, blocks, (9 * side - 10) ** 3, (5 * side - 6) ** 3)
+    products, product_nnz = (9 * side - 10) ** 3, (5 * side - 6) ** 3
+    return Shape("27-point stencil", rows, rows, nnz, (nnz + rows) // 2, blocks, products, product_nnz)
