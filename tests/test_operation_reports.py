@@ -69,7 +69,7 @@ def test_transfers_and_operations_share_one_csv_and_one_summary():
 
 def test_the_default_rules_flag_the_host_with_a_wrong_result():
     analysis = analyse(results_of(with_wrong_result()), choose_rules(None, None, for_run=True))
-    assert [bool(finding.categories) for finding in analysis.findings] == [False, True]
+    assert [(finding.node, finding.categories) for finding in analysis.findings] == [(1, "FailedTest")]
 
 
 def test_a_collective_opens_on_bandwidth_against_size_with_the_odd_group_first():

@@ -145,7 +145,8 @@ class Monitor(Player):
         return Frame(run, state, self.playback.whole, known, self._verdict)
 
     def _show(self, frame: Frame) -> None:
-        if frame.phase != self.frame.phase:
+        # In a growing record a phase's rounds may come after its start.
+        if (frame.phase, frame.run.index.has_only_tasks) != (self.frame.phase, self.frame.run.index.has_only_tasks):
             self.show_phase(frame)
         keys_change = (frame.moving, bool(frame.run.index.tasks)) != (
             self.frame.moving,
