@@ -115,7 +115,11 @@ def replays(folder, arguments):
             trials.append((screen.first_frame(), bare))
             if trial < 4:
                 screen.close()
-        (took, bare), seek, paused = map(median, zip(*trials, strict=True)), longest_seek(screen, seconds), paused_load(screen)
+        (took, bare), seek, paused = (
+            map(median, zip(*trials, strict=True)),
+            longest_seek(screen, seconds),
+            paused_load(screen),
+        )
         name = f"{links:,} links, {path.stat().st_size / 1e6:,.1f} MB"
         row(name, f"{took:.2f}", f"{took / bare:.1f}", f"{seek:.2f}", f"{paused:.1%}", f"{screen.close():.0f}")
 

@@ -26,6 +26,7 @@ _FIGURES = {
 def operation_rows(run: Run, verdict: Verdict) -> Iterator[dict[str, Any]]:
     """A column that a transfer has too means the same here."""
     header, rates = run.header, run.totals.rates()
+    is_folded = header.folded
     for task in run.index.tasks:
         operation, figures = task.operation, figures_of(run, task)
         is_timed = bool(figures) and not operation.stated
@@ -46,7 +47,7 @@ def operation_rows(run: Run, verdict: Verdict) -> Iterator[dict[str, Any]]:
             "gbps_max": _gbps(fastest),
             "samples": math.nan if operation.stated else int(rates.samples[task.slot]),
             "validation": _validation(run, task),
-            "folded": header.folded,
+            "folded": is_folded,
             "synthetic": header.synthetic,
             "labels": task.labels,
             "phase": run.rounds[task.round].round.phase,

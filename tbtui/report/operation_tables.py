@@ -9,7 +9,8 @@ from tbtui.report.boxes import boxed
 from tbtui.report.figures import BLAMED
 from tbtui.report.markup import Table
 from tbtui.report.operation_cells import OF_ONE_RING, WORDS, cells, describe_bound, leading_cell, leading_title, number
-from tbtui.report.sheets import Scores, sheets_of
+from tbtui.report.scores import Scores
+from tbtui.report.sheets import sheets_of
 from tbtui.units import plural
 from tbtui.verdict.findings import Verdict
 

@@ -12,7 +12,7 @@ from tbtui.report.operation_cells import leading_title
 from tbtui.report.operation_tables import sections
 from tbtui.report.page.chart import Line, chart
 from tbtui.report.page.tags import Html, join, paragraphs, table
-from tbtui.report.sheets import Scores
+from tbtui.report.scores import Scores
 from tbtui.verdict.findings import Verdict
 
 _LINES, _MOST_TICKS, _ROWS = 4, 12, 1024

@@ -7,7 +7,8 @@ from textual.binding import Binding, BindingType
 from textual.geometry import Region, clamp
 
 from tbtui.report.operation_cells import FAILED, cells, leading_title
-from tbtui.report.sheets import Scores, Sheet, sheets_of
+from tbtui.report.scores import Scores
+from tbtui.report.sheets import Sheet, sheets_of
 from tbtui.ui import palette
 from tbtui.ui.canvas import Canvas, Span, shorten
 from tbtui.ui.frame import BLAMED, Frame
