@@ -20,10 +20,8 @@ class Terms:
         self._switches = switches.load(switch_file) if switch_file else None
         self._rings = _rings_of(ring) if ring else []
 
-    def judge(self, run: Run) -> Judge:
-        """Of a baseline log with several runs, the one that is most like this run counts."""
-        baseline = max(self._baselines, key=lambda other: _likeness(run, other), default=None)
-        return Judge(self._switches, baseline, self._rings)
+    def judge(self) -> Judge:
+        return Judge(self._switches, *self._baselines, rings=self._rings)
 
 
 def holds_runs(path: Path) -> bool:
@@ -51,11 +49,3 @@ def _rings_of(path: Path) -> list[RingRun]:
 
 def _has_bandwidth(run: Run) -> bool:
     return bool((run.totals.rates().avg[[flow.slot for flow in run.index.flows]] > 0).any())
-
-
-def _likeness(run: Run, other: Run) -> list[bool]:
-    own, others = (
-        (header.preset, header.size, {rank.host for rank in header.ranks}, header.imported and header.imported.repeat)
-        for header in (run.header, other.header)
-    )
-    return [one == another for one, another in zip(own, others, strict=True)]

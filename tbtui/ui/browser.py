@@ -92,7 +92,7 @@ class Browser(Shell):
         if isinstance(tab := self.tabs.in_sight, FilteredTab):
             tab.edit_filter()
             return
-        is_filtered = self.tabs.current in TWINS.values() or tab.walk_children(LinkPane, with_self=True)
+        is_filtered = self.tabs.current in ("hosts", *TWINS.values()) or tab.walk_children(LinkPane, with_self=True)
         if len(self.tabs.trail) > 1 or not is_filtered:
             await self.action_open_tab("links")
         if not self._filter:

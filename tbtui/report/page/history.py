@@ -26,9 +26,11 @@ def draw(standing: Standing) -> Html:
     chosen = dict.fromkeys(order[:_WORST].tolist(), "")
     chosen.setdefault(int(order[len(order) // 2]), ", the median link")
     lines = [(_name(standing, at) + note, run.timeline(standing.flow(at))) for at, note in chosen.items()]
-    plots = [_plot(f"The slowest links ({'µs' if is_latency else 'GB/s'})", lines, run.t)]
+    plots = [_plot(f"The slowest links ({'µs' if is_latency else 'GB/s'})", lines, run.began, run.t)]
     if not run.mismatches:
-        plots.append(_plot("Aggregate, CPU timed (GB/s)", [("the round that ran", run.aggregate_timeline())], run.t))
+        plots.append(
+            _plot("Aggregate, CPU timed (GB/s)", [("the round that ran", run.aggregate_timeline())], run.began, run.t)
+        )
     note = "Each point is a mean. The older part of a long run is in longer spans, and a line bridges other rounds."
     return join([tag("p", note, kind="note"), *plots])
 
@@ -38,11 +40,11 @@ def _name(standing: Standing, at: int) -> str:
     return f"{link.name}, {flow.transfer.executor}, round {flow.round + 1:,}: {standing.figure(at)}"
 
 
-def _plot(title: str, curves: list[tuple[str, Curve]], end: float) -> Html:
-    if not end > 0:
+def _plot(title: str, curves: list[tuple[str, Curve]], start: float, end: float) -> Html:
+    if not (length := end - start) > 0:
         return Html()
-    is_short = end < 2
-    step = end / 4 if is_short else next((s for s in _CLOCK_STEPS if s * _MOST_TICKS >= end), end / _MOST_TICKS)
-    times = np.arange(0, end * 1.0001, step).tolist()
-    ticks = [(t / end, f"{t:.3g} s" if is_short else format_clock(t)) for t in times]
-    return chart(title, [Line(name, curve.times / end, curve.mean) for name, curve in curves], ticks)
+    is_short, least = length < 2, length / _MOST_TICKS
+    step = length / 4 if is_short else next((s for s in _CLOCK_STEPS if s >= least), least)
+    times = np.arange(start if is_short else np.ceil(start / step) * step, end + length / 10_000, step).tolist()
+    ticks = [((t - start) / length, f"{round(t, 3):g} s" if is_short else format_clock(t)) for t in times]
+    return chart(title, [Line(name, (curve.times - start) / length, curve.mean) for name, curve in curves], ticks)
