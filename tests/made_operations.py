@@ -53,7 +53,9 @@ def sparse(ranks=2, devices=4, routines=("axpyi", "spmv", "csrsv"), slow=None, e
             "sparse", routine, (device,), "rocSPARSE" if at else "kernel", "sparse", 10**9, 10**8 * (at + 1)
         )
 
-    rounds = [round_of(at, [one(at, r, name) for name in names], routine=r) for at, r in enumerate(routines)]
+    rounds = [
+        round_of(at, [one(at, r, name) for name in names], routine=r, side=10 + at) for at, r in enumerate(routines)
+    ]
     run = make.run(rounds, size=0, header={"preset": "sparse", "layout": "sparse", "synthetic": False})
     for at in range(len(routines)):
         run.apply(timed(at, *(1e6 * (1 + (name == slow)) for name in names)))

@@ -44,7 +44,7 @@ def test_a_wrong_result_shows_failed_and_no_figure_in_every_format():
 
 
 def test_sparse_tables_name_the_library_with_few_devices_or_many():
-    assert re.search(r"spmv +│ rocSPARSE │ +200.00 │ +100.00", exported(sparse(1, 4, slow="R0:G1"), "txt"))
+    assert re.search(r"spmv +│ rocSPARSE │ +11 │ +200.00 │ +100.00", exported(sparse(1, 4, slow="R0:G1"), "txt"))
     many = exported(sparse(4, 4), "txt")
     assert re.search(r"library +│ +│ +kernel │ rocSPARSE", many)
     assert re.search(r"R3:G3 +│ node04 │ +100.00 │ +200.00", many)

@@ -39,7 +39,7 @@ def number(value: float, is_stated: bool = False) -> str:
         return "N/A"
     if is_stated:
         return f"{value:.2f}" if round(value, 2) == value else f"{value:.10g}"
-    return f"{value:.2g}" if 0 < value < 0.0995 else f"{value:.2f}"
+    return f"{value:#.2g}" if 0 < value < 0.0995 else f"{value:.2f}"
 
 
 def leading_cell(scores: Scores, group: int, point: int, mark: str) -> str:
@@ -54,6 +54,7 @@ def cells(scores: Scores, group: int, point: int, mark: str) -> dict[str, str]:
     figures = operation.stated or figures_at(operation, scores.ns[group, point])
     found = {sheet.point_noun: sheet.labels[point]}
     found |= {"library": operation.library} if operation.kind == "sparse" else {}
+    found |= {"side": sheet.sides[point]} if sheet.sides else {}
     for name, title in TITLES[operation.kind].items():
         if name in sheet.figure_names:
             text = FAILED if scores.failed[group, point] else number(figures.get(name, math.nan), sheet.is_stated)

@@ -59,6 +59,7 @@ def _compared(scores: Scores) -> Table:
     groups = range(len(sheet.groups)) if few else scores.odd_first
     # A line for each group, with what is said of each point around them.
     lines = [["library", "", *sheet.libraries]] * (sheet.first.kind == "sparse")
+    lines += [["side", "", *sheet.sides]] * bool(sheet.sides)
     for group in groups:
         figures = (leading_cell(scores, group, point, BLAMED) for point in points)
         lines.append([scores.name(group), scores.hosts(group), *figures])

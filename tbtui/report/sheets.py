@@ -14,7 +14,8 @@ from tbtui.units import exact_size, plural
 Group = tuple[str, ...]
 
 _LEADING = {"collective": "busbw", "sparse": "gflops", "hpcg": "flops"}
-_OF_A_POINT = ("size", "routine", "part")
+# The labels in which the rounds of a sheet agree.
+_SHARED = ("step", "try", "grid", "matrix")
 
 
 class Sheet:
@@ -71,6 +72,12 @@ class Sheet:
         return ["/".join(names) for names in found]
 
     @cached_property
+    def sides(self) -> list[str]:
+        """By point, the side of its stencil's grid. Empty if it has no stencil."""
+        found = {point: str(task.labels.get("side", "")) for (_, point), task in self.tasks.items()}
+        return [found[point] for point in range(len(self.points))] * any(found.values())
+
+    @cached_property
     def figure_names(self) -> set[str]:
         """Those that some operation of it can have."""
         operations = (task.operation for task in self.tasks.values())
@@ -89,7 +96,7 @@ def sheets_of(index: LinkIndex) -> list[Sheet]:
     turns: Counter[object] = Counter()
     for task in index.tasks:
         operation = task.operation
-        labels = tuple(item for item in task.labels.items() if item[0] not in _OF_A_POINT)
+        labels = tuple(map(task.labels.get, _SHARED))
         what = (operation.name, len(operation.devices)) if operation.kind == "collective" else operation.kind
         kind = operation.benchmark, what, labels
         turns[place := (kind, operation.devices, _point(task))] += 1

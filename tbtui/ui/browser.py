@@ -8,13 +8,15 @@ from textual.widgets import Input
 
 from tbtui.report.sheets import sheets_of
 from tbtui.ui.bars import TabBar
-from tbtui.ui.filtering import FilteredTab, filter_input
+from tbtui.ui.filtering import FilteredTab, filter_input, hint
 from tbtui.ui.frame import Frame
 from tbtui.ui.link_pane import LinkPane
 from tbtui.ui.selection import Selection, of_suspect
 from tbtui.ui.shell import Shell
 from tbtui.ui.suspects import SuspectsPage
 from tbtui.ui.tabs import KEYS, TABS, TWINS, Tabs
+
+_OF_LINKS = "link, host, suspect or size=1M; & joins"
 
 
 class Browser(Shell):
@@ -96,10 +98,11 @@ class Browser(Shell):
         if len(self.tabs.trail) > 1 or not is_filtered:
             await self.action_open_tab("links")
         if not self._filter:
-            self._filter = filter_input("link, host, suspect or size=1M; & joins")
+            self._filter = filter_input(_OF_LINKS)
             # Over the footer, so that nothing moves.
             self._filter.styles.dock = "bottom"
             await self.mount(self._filter)
+        self._filter.placeholder = hint("device, host or suspect" if self._shows_operations else _OF_LINKS)
         self._filter.value, self._filter.display = self.selection.query, True
         self.screen.set_focus(self._filter)
 

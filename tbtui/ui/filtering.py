@@ -24,8 +24,12 @@ def matcher(query: str) -> Callable[[str], bool]:
     return lambda text: bool(search(text)) != negate
 
 
+def hint(what: str) -> str:
+    return f"{what}: a regular expression; ! negates"
+
+
 def filter_input(what: str) -> Input:
-    return Input(placeholder=f"{what}: a regular expression; ! negates", compact=True)
+    return Input(placeholder=hint(what), compact=True)
 
 
 class FilteredTab(Vertical):

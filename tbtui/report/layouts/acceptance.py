@@ -4,12 +4,16 @@ import math
 from collections.abc import Iterator
 from statistics import median
 
+import numpy as np
+
 from tbtui import hostlist
 from tbtui.record import steps
 from tbtui.record.run import Run
 from tbtui.report import ticket, verdict_words
 from tbtui.report.boxes import boxed
 from tbtui.report.layouts import Layout
+from tbtui.report.scores import Scores
+from tbtui.report.sheets import sheets_of
 from tbtui.units import format_rate, plural
 from tbtui.verdict.findings import Verdict
 from tbtui.verdict.floors import Best, best_tries
@@ -26,6 +30,7 @@ def _report(run: Run, verdict: Verdict) -> Iterator[str]:
             yield f"Doctor, {remark.level}{where}: {remark.check}: {remark.text} {remark.cure}".rstrip()
     rows = [["Check", "Lowest", "Median", "Required", "Result", "The lowest"], *_counts(run)]
     rows += [row for step, bests in best_tries(run).items() for row in _step(run, verdict, step, bests)]
+    rows += (_collective(Scores(sheet, run, verdict), verdict) for sheet in sheets_of(run.index))
     yield "Rates are in GB/s, and those of each transfer's best try."
     yield from boxed(header, rows, left=(0, 4, 5))
 
@@ -68,6 +73,21 @@ def _step(run: Run, verdict: Verdict, step: str, bests: list[Best]) -> Iterator[
         lowest = flows[known[0].links[0]].transfer
         where = f"{verdict_words.link_name(lowest)} ({run.hosts[lowest.src]})"
         yield [title, *figures, required, _result(run, verdict, own), where]
+
+
+def _collective(scores: Scores, verdict: Verdict) -> list[str]:
+    """A step has one size."""
+    sheet, rates = scores.sheet, scores.values[:, 0]
+    title = f"{sheet.first.name} {sheet.leading}, {plural(len(sheet.first.devices), 'device')}"
+    if odd := int(scores.is_odd.sum()):
+        result = f"FAIL: {plural(odd, 'group')}"
+    else:
+        result = "not judged" if np.isnan(verdict.expected[sheet.slots]).any() else "pass"
+    if np.isnan(rates).all():
+        return [title, "N/A", "N/A", "peers", result]
+    lowest = int(np.nanargmin(rates))
+    figures = map(format_rate, (rates[lowest], float(np.nanmedian(rates))))
+    return [title, *figures, "peers", result, f"{scores.name(lowest)} ({scores.hosts(lowest)})"]
 
 
 def _result(run: Run, verdict: Verdict, bests: list[Best]) -> str:

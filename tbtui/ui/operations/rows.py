@@ -14,7 +14,15 @@ from tbtui.ui.operations.pane import View, page
 
 _GAP, _LEAST_FIGURE, _LEAST_BAR, _LONGEST_BAR = 1, 8, 6, 60
 # What a narrow screen gives up, in order.
-_SPARED = (*list(TITLES["collective"].values())[:2:-1], "GB/s a process", "hosts", "ring bound", "time us", "library")
+_SPARED = (
+    *list(TITLES["collective"].values())[:2:-1],
+    "GB/s a process",
+    "side",
+    "hosts",
+    "ring bound",
+    "time us",
+    "library",
+)
 
 
 def draw_rows(canvas: Canvas, area: Region, view: View, points: Sequence[int]) -> None:
