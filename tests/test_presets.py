@@ -4,6 +4,7 @@ import pytest
 from harness import CHECKS, assert_runs_to_its_end
 
 from tbtui.plan import preset
+from tbtui.record.operations import COLLECTIVES
 
 NAMES = list(preset.bundled())
 NEED_A_GPU = {"a2asweep", "gfxsweep", "hbm", *(name for name in NAMES if name.endswith("latency"))}
@@ -22,7 +23,7 @@ def test_on_cpu(tbtui, name):
 @pytest.mark.gpu
 @pytest.mark.parametrize("name", NAMES)
 def test_on_a_gpu(tbtui, name):
-    assert_runs_to_its_end(tbtui, name, "--share --devices 3 --fold")
+    assert_runs_to_its_end(tbtui, name, "64M --share" if name in COLLECTIVES else "--share --devices 3 --fold")
 
 
 @pytest.mark.gpu

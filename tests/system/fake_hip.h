@@ -25,6 +25,8 @@ inline bool is_set(const char* variable, const char* value) {
 
 void note(const char* event);
 unsigned long long now_ns();
+// Returns whether there were any.
+bool finish_collectives(int gpu);
 // Whether that GPU may touch all of the range.
 bool reaches(int gpu, const void* address, size_t size);
 

@@ -88,6 +88,7 @@ def environment(folder, bindings=BINDINGS[-1]):
         "LD_LIBRARY_PATH": str(folder),
         "PATH": f"{folder}:{Path(sys.executable).parent}:{os.environ['PATH']}",
         "PYTHONPATH": f"{ROOT}:{tool('cupy-rocm')}:{tool(f'hip-python-{bindings}')}",
+        "FAKE_RCCL_FOLDER": str(folder),
         "CUPY_CACHE_DIR": str(folder.parent / "cupy-cache"),
     }
 

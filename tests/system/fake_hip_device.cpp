@@ -118,7 +118,10 @@ hipError_t hipStreamIsCapturing(hipStream_t, hipStreamCaptureStatus* status) {
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned) { *event = new ihipEvent_t{current_gpu}; return hipSuccess; }
 hipError_t hipEventDestroy(hipEvent_t event) { delete event; return hipSuccess; }
 hipError_t hipEventQuery(hipEvent_t) { return hipSuccess; }
-hipError_t hipEventSynchronize(hipEvent_t) { return hipSuccess; }
+hipError_t hipEventSynchronize(hipEvent_t event) {
+    if (finish_collectives(event->gpu)) event->ns = now_ns();
+    return hipSuccess;
+}
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
     NEED(event->gpu == hipGetStreamDeviceId(stream));
     event->ns = now_ns();
