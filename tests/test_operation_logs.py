@@ -120,6 +120,16 @@ def test_a_failed_sparse_check_is_wrong_data(tmp_path):
     assert metrics(tmp_path, sparse() + log) == {"sparse/csrmv_gflops:0": 123.45, "sparse/return_code": 1}
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "word"), [(table(), table(hosts=("n2",)), "#\n#    "), (sparse(), sparse(device=1), "transA")]
+)
+def test_runs_that_print_into_each_other_are_refused(tmp_path, first, second, word):
+    (one, _, rest), (other, _, others_rest) = first.partition(word), second.partition(word)
+    with pytest.raises(UsageError, match="went on at once"):
+        results(tmp_path, one + other + word + rest + word + others_rest)
+    assert figures(metrics(tmp_path, second)).items() <= by_node(results(tmp_path, one + second)).popitem()[1].items()
+
+
 def test_a_jobs_output_is_one_node_whatever_tools_it_ran(tmp_path):
     found = by_node(results(tmp_path, table() + table("alltoall") + hpcg() + sparse()))
     assert benchmarks(found.pop("n1")) == {"rccl-bw:allreduce-r8", "rccl-bw:alltoall-r8", "gpu-hpcg:r8", "sparse"}

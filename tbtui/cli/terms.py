@@ -32,9 +32,7 @@ def holds_runs(path: Path) -> bool:
 
 def _runs_of(path: Path) -> list[Run]:
     if not holds_runs(path):
-        raise UsageError(
-            f"The baseline {path} is no run. Give --baseline a record of tbtui, or a log of TransferBench."
-        )
+        raise UsageError(f"The baseline {path} is no run. Give --baseline a record of tbtui, or a log.")
     runs = [run for run in logged_runs(path) or load(path).phases if _has_bandwidth(run)]
     if not runs:
         raise UsageError(f"The baseline {path} has no measured bandwidth. Give --baseline another run.")

@@ -149,9 +149,11 @@ def describe_link_down(run: Run, down: LinkDown) -> str:
 
 
 def problems(run: Run) -> list[str]:
-    found = [describe_wrong_result(run, wrong) for wrong in run.wrong_results.values()]
+    logged = [notice.text for notice in run.notices if notice.level == "error" and run.header.imported]
+    # A log's error may be the reason for every row.
+    found = [describe_wrong_result(run, wrong) for wrong in run.wrong_results.values() if wrong.reason not in logged]
     if run.header.imported:
-        return found + [notice.text for notice in run.notices if notice.level == "error"]
+        return found + logged
     found += [describe_mismatch(run, mismatch) for mismatch in run.mismatches.values()]
     found += [describe_link_down(run, down) for down in run.links_down.values() if not down.no_path]
     if run.hosts_are_cut_off:

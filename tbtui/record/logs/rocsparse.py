@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from tbtui.record.events import Device, Notice
 from tbtui.record.logs.draft import Draft
-from tbtui.record.logs.endings import cut_short, with_figures
-from tbtui.record.logs.lines import LONGEST_MESSAGE, Line, quote
+from tbtui.record.logs.endings import cut_short, refuse_mixed, said, with_figures
+from tbtui.record.logs.lines import Line, quote
 from tbtui.record.logs.work import Result, Work
 
 _HEADER = r"[A-Za-z][\w\s/]{0,800}msec\s+iter\b"
@@ -38,16 +38,20 @@ class _Printer:
         # The call that has begun, and has no values yet.
         self._open: Draft | None = None
         self._header: Line | None = None
+        self._left_one_open = False
 
     def add(self, line: Line) -> None:
         text = line.text
         if device := _DEVICE_LINE.match(text):
+            self._left_one_open |= bool(self._open)
             self.close()
             self._device = Device(f"R0:G{int(device[1])}", 0, int(device[1]), device[2], int(device[1]))
             self._begin(line)
         elif version := _VERSION.match(text):
             self._version = version[1]
         elif _HEADER_LINE.match(text):
+            if self._left_one_open and not self._open:
+                refuse_mixed(line.number)
             if self._header:
                 self.close()
             self._begin(line)
@@ -55,10 +59,8 @@ class _Printer:
         elif self._open and (_WRONG.match(text) or _ERROR.match(text)):
             draft = self._open
             draft.wrong_data, draft.is_whole = bool(_WRONG.match(text)), True
-            draft.failure = (
-                f"{'Wrong data. ' * draft.wrong_data}Line {line.number} says: {quote(text, LONGEST_MESSAGE)}"
-            )
-            draft.messages.append(Notice(0, "error", draft.failure))
+            draft.failure = "" if draft.wrong_data else said(line)
+            draft.messages.append(Notice(0, "error", "Wrong data. " * draft.wrong_data + said(line)))
             self.close()
         elif self._open and self._header and _is_a_row(text):
             _add_values(self._open, self._header, line, self._device)
@@ -140,8 +142,10 @@ def _add_values(draft: Draft, header: Line, line: Line, device: Device | None) -
         stated.pop("time", None)
     draft.work.devices = [device or Device("R0:G0", 0, 0, "", 0)]
     problem = " ".join(f"{name}={value}" for name, value in row.items() if name not in _OUTCOMES and not shift)
-    name = draft.work.devices[0].name
-    draft.work.results = [Result(routine, {"routine": routine}, stated, count=int(count), device=name, note=problem)]
+    name, checked = draft.work.devices[0].name, row["verified"] == "yes"
+    draft.work.results = [
+        Result(routine, {"routine": routine}, stated, 0, int(count), checked, device=name, note=problem)
+    ]
     draft.work.benchmark = "sparse" * bool(routine)
     draft.remarks += ["The log does not say which device ran, so it counts as device 0, the default."] * (not device)
     draft.is_whole = len(cells) + shift >= len(names) - line.cut

@@ -21,6 +21,7 @@ class Result:
     bytes: int = 0
     # How many calls were timed, if the log says.
     count: int = 0
+    checked: bool = False
     # Why its data is wrong.
     wrong: str = ""
     # The one that did it, if not all of the run's.
@@ -75,7 +76,8 @@ def rounds_of(work: Work, phase: int) -> Iterator[Event]:
         if work.kind != "hpcg" and any(means):
             counts = [(row.count or 1) * (ns > 0) for row, ns in zip(rows, means, strict=True)]
             unknown: list[Number] = [0] * len(rows)
-            yield Tick(0, number, counts, [n * ns for n, ns in zip(counts, means, strict=True)], unknown, unknown)
+            sums = [count * ns for count, ns in zip(counts, means, strict=True)]
+            yield Tick(0, number, counts, sums, unknown, unknown, int(all(row.checked for row in rows)))
         yield from (WrongResult(0, number, at, row.wrong) for at, row in enumerate(rows) if row.wrong)
 
 

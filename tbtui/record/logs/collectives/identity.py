@@ -74,7 +74,9 @@ def group_size(table: Table) -> int:
 def ranks_of(table: Table, operations: tuple[str, ...]) -> int:
     """0 if it is not known. A list of devices is often shortened, so the figures have the last word."""
     rows = [row for row in table.rows if row.size]
-    listed = group_size(table) if list(table.gpus) == list(range(len(table.gpus))) else 0
+    of_a_process = table.settings.get("nGpus") or 1
+    is_whole = list(table.gpus) == list(range(len(table.gpus))) and not len(table.gpus) % of_a_process
+    listed = group_size(table) * is_whole
     if rows and operations and set(operations) <= set(_SHARED_OUT):
         return _shares(rows) or listed
     if rows and operations == ("allreduce",):

@@ -10,13 +10,24 @@ from tbtui.record.logs.collectives.identity import group_size, library_of, opera
 from tbtui.record.logs.collectives.rows import Row
 from tbtui.record.logs.collectives.table import Table
 from tbtui.record.logs.draft import Draft
-from tbtui.record.logs.endings import cut_short
-from tbtui.record.logs.lines import LONGEST_MESSAGE, quote
+from tbtui.record.logs.endings import cut_short, said
 from tbtui.record.logs.work import Result, Work, unlisted_devices
 
 _IN_BOUNDS = re.compile(r":\s*0(?!\s*[0-9F])")
 _USUAL = ("float", "sum", "none", "", "root0", "root-1")
 _SHOWN = 5
+_MEANINGS = {
+    "nThread": "Threads of a process",
+    "nGpus": "GPUs of a thread",
+    "minBytes": "The first size",
+    "maxBytes": "The last size",
+    "step": "From a size to the next: a factor, or bytes",
+    "warmup iters": "Calls that are not timed",
+    "iters": "Timed iterations",
+    "agg iters": "Calls in an iteration",
+    "validation": "Checks of each size",
+    "graph": "Launches of a captured graph",
+}
 
 
 def drafts_of(table: Table) -> Iterator[Draft]:
@@ -37,7 +48,7 @@ def drafts_of(table: Table) -> Iterator[Draft]:
         draft = replace(whole, work=own, remarks=[*whole.remarks], messages=[], hosts=dict(whole.hosts))
         if len(sweeps) > 1:
             draft.line = rows[0].line
-        draft.settings = whole.settings + [Setting("type", word, "log", "") for word in variant[:1]]
+        draft.settings = whole.settings + [Setting("type", word, "log", "Of the elements") for word in variant[:1]]
         _add_ending(table, draft, results, not sweeps or rows is sweeps[-1][1], names_wrong_rows)
         yield draft
 
@@ -45,7 +56,7 @@ def drafts_of(table: Table) -> Iterator[Draft]:
 def _draft(table: Table) -> Draft:
     first = table.first
     draft = Draft("", first.number, first.task, first.host, table.version or None, layout="collective")
-    draft.settings = [Setting(name, value, "log", "") for name, value in table.settings.items()]
+    draft.settings = [Setting(name, value, "log", _MEANINGS.get(name, "")) for name, value in table.settings.items()]
     if lines := list(table.damaged):
         more = f" and {len(lines) - _SHOWN:,} more" * (len(lines) > _SHOWN)
         why = "cut short or damaged" if table.columns and table.columns.are_known else "under no header that is known"
@@ -115,7 +126,8 @@ def _result(table: Table, operation: str, row: Row) -> Result:
     for prefix, side in zip(table.columns.prefixes, row.sides, strict=False):
         stated |= {f"{prefix}time": side.time} if table.columns.has_wall_time else {}
         stated |= {f"{prefix}algbw": side.algbw, f"{prefix}busbw": side.busbw}
-    return Result(operation, {"size": row.size}, stated, row.size, table.settings.get("iters", 0), _fault(table, row))
+    count, checked = table.settings.get("iters", 0), row.sides[0].check != "N/A"
+    return Result(operation, {"size": row.size}, stated, row.size, count, checked, _fault(table, row))
 
 
 def _fault(table: Table, row: Row | None) -> str:
@@ -124,20 +136,16 @@ def _fault(table: Table, row: Row | None) -> str:
 
 
 def _add_ending(table: Table, draft: Draft, results: list[Result], is_last: bool, names_wrong_rows: bool) -> None:
-    wrong = [f"Wrong data at {result.bytes} bytes: {result.wrong}." for result in results if result.wrong]
-    if is_last:
-        wrong += [f"Wrong data: {fault}." for row in table.damaged.values() if (fault := _fault(table, row))]
+    """What is of no row goes to the table's last run."""
+    wrong = [f"Wrong data: {fault}." for row in table.damaged.values() if is_last and (fault := _fault(table, row))]
     closing = table.out_of_bounds
     if closing and not _IN_BOUNDS.search(closing.text) and not names_wrong_rows:
-        wrong.append(
-            f"Wrong data, in rows that the log does not name. Line {closing.number} says: {quote(closing.text)}"
-        )
+        wrong.append(f"Wrong data, in rows that the log does not name. {said(closing)}")
         for result in results:
-            result.wrong = f"line {closing.number} says FAILED, and not of which size"
-    lines = [*table.errors, *filter(None, [table.too_slow])] if is_last else []
-    errors = wrong + [f"Line {line.number} says: {quote(line.text, LONGEST_MESSAGE)}" for line in lines]
-    draft.messages = [Notice(0, "error", text) for text in errors]
-    draft.wrong_data, draft.failure = bool(wrong), " ".join(errors[:1])
-    draft.is_whole = bool(closing or errors)
-    if not closing and (is_last or not errors):
+            result.wrong = wrong[-1]
+    errors = [said(line) for line in (*table.errors, table.too_slow) if line and is_last]
+    draft.messages = [Notice(0, "error", text) for text in wrong + errors]
+    draft.wrong_data, draft.failure = bool(wrong) or any(result.wrong for result in results), "".join(errors[:1])
+    draft.is_whole = bool(closing or errors or draft.wrong_data)
+    if not closing:
         draft.remarks.append(cut_short(table.last, table.death))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from tbtui.record.logs.collectives.rows import Columns
 from tbtui.record.logs.collectives.table import Gpu, Table
+from tbtui.record.logs.endings import refuse_mixed
 from tbtui.record.logs.lines import Line, tells_of_a_death
 
 # In the order in which they are printed.
@@ -41,6 +42,7 @@ _LIBRARY = re.compile(
 def split(lines: Iterable[Line]) -> list[Table]:
     tables: list[Table] = []
     current: dict[tuple[int | None, str | None], Table] = {}
+    left_open = set()
     for line in lines:
         table = current.get(printer := (line.task, line.host))
         if stage := _STAGE.match(line.text):
@@ -48,6 +50,11 @@ def split(lines: Iterable[Line]) -> list[Table]:
             if table is None or _begins_anew(table, name, line.text):
                 if _POSITIONS[name] > _POSITIONS["bounds"]:
                     continue
+                # A run that never ended may be one that goes on here, without a banner.
+                if printer in left_open and _POSITIONS[name] >= _POSITIONS["placing"]:
+                    refuse_mixed(line.number)
+                if table and table.stage < _POSITIONS["bounds"] and _POSITIONS[name] < _POSITIONS["placing"]:
+                    left_open.add(printer)
                 tables.append(table := Table(line))
                 current[printer] = table
             _add_stage(table, name, line)

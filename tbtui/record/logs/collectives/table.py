@@ -44,6 +44,8 @@ class Table:
 
     def add_row(self, line: Line) -> None:
         """It passes over what is neither a row nor the rest of one."""
+        if not line.text[0].isdigit():
+            return
         text = self._without_debug(line.text)
         if START.match(text):
             self._take(Line(line.number, text, cut=line.cut), pieced=False)
