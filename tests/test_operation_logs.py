@@ -147,6 +147,15 @@ def test_a_log_without_a_host_joins_only_the_one_that_its_path_or_the_user_names
     assert {FINAL, "rccl-bw:allreduce-r8/return_code"} <= metrics(tmp_path, table(), hpcg(), hosts=("n1",)).keys()
 
 
+def test_a_run_that_needs_a_name_does_not_cost_a_folder_or_transfers(tmp_path):
+    nameless = table("alltoall", checked=False)
+    write(tmp_path, {"a.log": nameless})
+    with pytest.raises(UsageError, match="--name"):
+        read_results([tmp_path])
+    write(tmp_path, {"b.log": MADE_UP["rings"] + nameless})
+    assert sum("--name" in notice for notice in read_results([tmp_path]).notices) == 2
+
+
 def test_a_name_goes_to_the_runs_that_it_fits(tmp_path):
     logs = (table(), table(ranks=4) + table("alltoall", 4), hpcg())
     found = metrics(tmp_path, *logs, names=("rccl-bw:allreduce-r4-pcie",), hosts=("n1",))

@@ -13,7 +13,7 @@ import msgspec
 from tbtui.errors import UsageError
 from tbtui.record.logs import NO_HINTS, drafts_of, is_stand_in, runs_of, settle
 from tbtui.record.logs.draft import Draft
-from tbtui.record.logs.hints import Hints
+from tbtui.record.logs.hints import Hints, NamelessError
 from tbtui.record.reader import first_line, is_record, load, open_record
 from tbtui.record.run import Run
 from tbtui.rules.from_run import add_run
@@ -29,10 +29,18 @@ def read_results(paths: Sequence[Path], hints: Hints = NO_HINTS) -> Results:
     settle(given, hints)
     # A file named twice would count its nodes twice.
     files = {file.resolve(): (file, drafts) for logs in given for file, drafts in logs.items()}
+    refusals = []
     for path, drafts in files.values():
         builder.begin_file()
         if drafts:
-            _add_log(builder, runs_of(path, drafts), path, one_of_many=len(files) > 1)
+            try:
+                _add_log(builder, runs_of(path, drafts), path, one_of_many=len(files) > 1)
+            except NamelessError as error:
+                # As any other file of a folder that cannot be read.
+                refusals.append(error)
+                if path in paths or len(refusals) == len(files):
+                    raise
+                builder.notices.append(f"Left out: {error}")
         elif is_record(path):
             for phase in load(path).phases:
                 builder.begin_file()

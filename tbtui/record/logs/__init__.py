@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tbtui.errors import UsageError
 from tbtui.record.logs import collectives, hpcg, rocsparse, transferbench
 from tbtui.record.logs.draft import Draft, events_of, header_of
-from tbtui.record.logs.hints import Hints, Name, choose_placement, give_name, require_names
+from tbtui.record.logs.hints import Hints, Name, choose_placement, give_name, named
 from tbtui.record.logs.hosts import give_host, hosts_from_neighbours, hosts_from_prefixes
 from tbtui.record.logs.lines import Line, clean_lines, head
 from tbtui.record.reader import open_record
@@ -68,7 +68,7 @@ def settle(given: Sequence[Logs], hints: Hints) -> None:
 
 def runs_of(path: Path, drafts: list[Draft]) -> list[Run]:
     """Each has a phase of its own."""
-    require_names(path, drafts)
+    drafts = named(path, drafts)
     _count_repeats(drafts)
     runs = []
     for phase, draft in enumerate(drafts):

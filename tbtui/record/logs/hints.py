@@ -24,6 +24,10 @@ _SPLIT_WORD = re.compile(r"all[_-](?=reduce|gather)|all[_-]to[_-]|reduce[_-](?=s
 _RANKS = re.compile(r"(?:^|-)r([1-9][0-9]{0,8})(?:-|$)")
 
 
+class NamelessError(UsageError):
+    """A log needs --name."""
+
+
 class Hints(NamedTuple):
     """Names and hosts: one for all files, or one for each. An empty one says nothing."""
 
@@ -68,13 +72,20 @@ def give_name(name: Name, drafts: Sequence[Draft]) -> None:
         _fill_in(name, draft, work)
 
 
-def require_names(path: Path, drafts: Sequence[Draft]) -> None:
+def named(path: Path, drafts: Sequence[Draft]) -> list[Draft]:
+    """It asks for a name that is lacking. Beside transfers, a sound run without one is only left out."""
+    kept = []
+    of_transfers = next((draft for draft in drafts if not draft.work), None)
     for draft in drafts:
-        if (work := draft.work) and work.results and not work.benchmark:
-            raise UsageError(
-                f"{path} does not tell {work.untold}, in the run from line {draft.line}. "
-                f"Say it with --name, as in --name {work.example}."
-            )
+        if not ((work := draft.work) and work.results and not work.benchmark):
+            kept.append(draft)
+            continue
+        lack = f"does not tell {work.untold}, in the run from line {draft.line}"
+        cure = f"Say it with --name, as in --name {work.example}."
+        if draft.wrong_data or not of_transfers:
+            raise NamelessError(f"{path} {lack}. {cure}")
+        of_transfers.remarks.append(f"The log {lack}, which is left out. {cure}")
+    return kept
 
 
 def choose_placement(drafts: Sequence[Draft], in_place: bool) -> None:
