@@ -9,7 +9,8 @@ from tbtui.report.boxes import boxed
 from tbtui.report.figures import BLAMED
 from tbtui.report.markup import Table
 from tbtui.report.operation_cells import OF_ONE_RING, WORDS, cells, describe_bound, leading_cell, leading_title, number
-from tbtui.report.sheets import Scores, sheets_of
+from tbtui.report.scores import Scores
+from tbtui.report.sheets import sheets_of
 from tbtui.units import plural
 from tbtui.verdict.findings import Verdict
 
@@ -58,6 +59,7 @@ def _compared(scores: Scores) -> Table:
     groups = range(len(sheet.groups)) if few else scores.odd_first
     # A line for each group, with what is said of each point around them.
     lines = [["library", "", *sheet.libraries]] * (sheet.first.kind == "sparse")
+    lines += [["side", "", *sheet.sides]] * bool(sheet.sides)
     for group in groups:
         figures = (leading_cell(scores, group, point, BLAMED) for point in points)
         lines.append([scores.name(group), scores.hosts(group), *figures])

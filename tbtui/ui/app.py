@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
-from textual.widgets import Footer
 
 from tbtui.errors import UsageError
 from tbtui.record.playback import Playback, Source
@@ -17,6 +16,7 @@ from tbtui.ui.bars import MessageBar, TitleBar
 from tbtui.ui.catalogue import Catalogue
 from tbtui.ui.frame import Frame
 from tbtui.ui.judging import Judging
+from tbtui.ui.key_bar import KeyBar
 from tbtui.ui.pane import RunPane
 from tbtui.ui.player import Player
 from tbtui.ui.progress import ProgressBar
@@ -58,7 +58,7 @@ class Monitor(Player):
 
     def compose(self) -> ComposeResult:
         yield from (self._title, self.tab_bar, self.build_tabs(), self._progress, self._message)
-        yield from (VerdictBar(self.frame), self.player_bar, Footer())
+        yield from (VerdictBar(self.frame), self.player_bar, KeyBar())
 
     def on_mount(self) -> None:
         self._bars = list(self.screen.query_children(RunPane))
@@ -84,6 +84,7 @@ class Monitor(Player):
             return
         if marks(frame) != marks(self.frame):
             self._changed_at = time.monotonic()
+        self._title.ranks_wait = bool(self.helm and self.helm.is_live and self.playback.whole.end)
         silence = time.monotonic() - self._changed_at
         overdue = frame.state == "LIVE" and silence > frame.run.overdue_after
         self._title.paused, self._title.silent_seconds = self.playback.paused, int(silence) * overdue

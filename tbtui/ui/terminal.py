@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import io
 import os
 import signal
@@ -17,6 +18,7 @@ from tbtui.errors import Status, UsageError
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _WATCH_SECONDS = 0.2
 _STALLED_SECONDS = 10
+_SWITCH_SECONDS = 0.0005
 _writing = threading.Lock()
 
 
@@ -60,6 +62,9 @@ def show_on_terminal(app: App[Status | UsageError], on_interrupt: Callable[[], N
         finally:
             watcher.cancel()
 
+    # Neither the collector's walk through the plan nor a thread at work may hold up a key.
+    gc.freeze()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     screen = io.BufferedWriter(_Screen(2, "w", closefd=False))
     sys.__stderr__ = io.TextIOWrapper(screen, sys.stderr.encoding, "replace")  # type: ignore[misc]
     before = {number: signal.signal(number, interrupt) for number in _SIGNALS}
