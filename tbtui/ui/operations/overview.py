@@ -69,7 +69,7 @@ def _draw_chart(canvas: Canvas, area: Region, view: View, keys: dict[int, Span])
     scores, bound = view.scores, view.scores.bound(view.group)
     sizes = [max(int(size), 1) for size in scores.sheet.points]
     top = np.fmax.reduce(scores.values, axis=None, initial=bound.gbps if bound else 0)
-    plot = Plot(*area, plot_axes.of_values(sizes, exact_size, is_log=True), plot_axes.from_zero(top, area.height))
+    plot = Plot(*area, plot_axes.of_sizes(sizes, exact_size, area.width), plot_axes.from_zero(top, area.height))
     if bound:
         plot.add_dotted(np.full(2 * plot.cells, bound.gbps), palette.WARNING, every=2)
     if len(keys) < len(scores.sheet.groups):
