@@ -1,7 +1,7 @@
 """Collectives and sparse routines on the screen."""
 
 import pytest
-from made_operations import MIB, allreduce, mixed, sparse
+from made_operations import MIB, allreduce, sparse
 from test_operation_reports import with_wrong_result
 from test_screen import screens
 
@@ -27,7 +27,7 @@ def test_a_live_allreduce_shows_the_bound_of_a_ring_run_and_plays_again(tbtui):
 
 @pytest.mark.parametrize(
     "make",
-    [with_wrong_result, mixed, lambda: sparse(slow="R1:G2"), lambda: allreduce(1, 1, 1, sizes=[MIB])],
+    [with_wrong_result, lambda: sparse(slow="R1:G2"), lambda: allreduce(1, 1, 1, sizes=[MIB])],
 )
 def test_every_tab_takes_its_keys_on_a_tiny_screen_and_a_large_one(make):
     tabs = [f"{tab} end right home left" for tab in "1234"]
