@@ -11,7 +11,8 @@ from typing import Any
 import msgspec
 
 from tbtui.errors import UsageError
-from tbtui.record.logs import NO_HINTS, drafts_of, is_stand_in, runs_of, settle
+from tbtui.hostlist import is_stand_in
+from tbtui.record.logs import NO_HINTS, drafts_of, runs_of, settle
 from tbtui.record.logs.draft import Draft
 from tbtui.record.logs.hints import Hints, NamelessError
 from tbtui.record.reader import first_line, is_record, load, open_record

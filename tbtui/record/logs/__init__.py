@@ -80,11 +80,6 @@ def runs_of(path: Path, drafts: list[Draft]) -> list[Run]:
     return runs
 
 
-def is_stand_in(host: str) -> bool:
-    """Whether it is only the rank or the task of a host that its log does not name."""
-    return bool(re.fullmatch(r"(?:R|task )[0-9]+", host))
-
-
 def _importers_for(path: Path) -> list[Importer]:
     with open_record(path) as file:
         is_too_large = file.seek(0, os.SEEK_END) > LARGEST_LOG_BYTES
