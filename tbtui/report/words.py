@@ -77,6 +77,9 @@ def cautions(run: Run, survey: RoundSurvey | None = None) -> list[str]:
     header, found, survey = run.header, [], (survey or RoundSurvey()).follow(run)
     if imported := origin(header):
         found += [*(notice.text for notice in run.notices if notice.level != "error"), f"The run is {imported}."]
+    elif run.index.tasks or header.setting("RUN_ALLREDUCE"):
+        # They tell what was skipped, which no table shows.
+        found += [notice.text for notice in run.notices if notice.level == "warning"]
     if header.synthetic:
         found.append("Synthetic data: nothing here was measured.")
     if header.backend == "cpu":

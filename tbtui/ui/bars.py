@@ -148,7 +148,7 @@ class MessageBar(RunPane):
         notices = [notice.text for notice in run.notices if notice.level == "warning" and not run.header.imported]
         notices += verdict_words.ring_misfit(self.frame.verdict)
         resumes = run.paused and self.frame.state == "LIVE"
-        return ["The load is paused. P resumes it."] * resumes + notices + self.frame.cautions
+        return ["The load is paused. P resumes it."] * resumes + list(dict.fromkeys(notices + self.frame.cautions))
 
     def _lines(self, width: int) -> list[Span]:
         if messages := words.all_problems(self.frame.recorded):

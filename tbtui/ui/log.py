@@ -42,10 +42,13 @@ def entries(frame: Frame) -> Iterator[Entry]:
         yield 0, f"rank {rank.rank}", f"{', '.join(filter(None, (rank.host, models)))}: {devices}", palette.TEXT
     if header.duration:
         yield 0, "limit", f"The run ends by itself at {format_clock(header.duration)}.", palette.TEXT
-    for caution in (*verdict_words.ring_misfit(frame.verdict), *frame.cautions):
-        yield 0, "caution", caution, palette.WARNING
     # Those of a log are among its cautions and problems.
-    for notice in () if header.imported else run.notices:
+    notices = () if header.imported else run.notices
+    noticed = {notice.text for notice in notices}
+    for caution in (*verdict_words.ring_misfit(frame.verdict), *frame.cautions):
+        if caution not in noticed:
+            yield 0, "caution", caution, palette.WARNING
+    for notice in notices:
         yield (
             notice.t,
             notice.level,
