@@ -36,7 +36,8 @@ def by_tbtui(name, low, high):
 def bare(name, size, comm):
     """Microseconds a call by the host's clock, as rccl-tests takes them."""
     stream, count = cupy.cuda.Stream(non_blocking=True), size // 4
-    sent, received = cupy.arange(count, dtype=cupy.float32), cupy.empty(count, dtype=cupy.float32)
+    # In one allocation, as tbtui has them: where they lie decides how well small ones fit the cache.
+    sent, received = cupy.arange(2 * count, dtype=cupy.float32).reshape(2, count)
     cupy.cuda.runtime.deviceSynchronize()
     a, b, kind, on = sent.data.ptr, received.data.ptr, nccl.NCCL_FLOAT32, stream.ptr
 

@@ -106,7 +106,7 @@ def make_plan(job: Job, ranks: list[Rank]) -> Plan:
 
     by_verbs = any(transfer.path == "verbs" for round_ in rounds for transfer in round_.transfers)
     settings = [
-        Setting(name, values.listed(name), choice.source, _meaning(name, job.backend), OPTIONS[name].common)
+        Setting(name, values.listed(name), choice.source, _meaning(name, job), OPTIONS[name].common)
         for name, choice in choices.items()
         if not OPTIONS[name].quiet or choice.source != "default" or (by_verbs and OPTIONS[name].for_clusters)
     ]
@@ -161,7 +161,7 @@ def _within_limits(rounds: Iterator[Round]) -> Iterator[Round]:
         yield round_
 
 
-def _meaning(name: str, backend: BackendName) -> str:
-    if backend == "cpu" and OPTIONS[name].gpu_only:
-        return "No effect on cpu, where one thread copies each transfer"
+def _meaning(name: str, job: Job) -> str:
+    if job.backend == "cpu" and OPTIONS[name].gpu_only:
+        return "No effect on cpu" + ", where one thread copies each transfer" * (not job.pattern.is_collective)
     return OPTIONS[name].help

@@ -13,7 +13,7 @@ from tbtui.worker.samples import Tally
 from tbtui.worker.team import Team
 from tbtui.worker.visit import Venue, Visit
 
-_MOST_CALLS = 2000
+_MOST_CALLS = 5000
 
 
 class OperationVisit(Visit):

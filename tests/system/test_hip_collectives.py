@@ -65,6 +65,6 @@ def test_without_rccl(tbtui, on_hip, rocm):
 
 
 def test_acceptance_outlasts_an_rccl_that_cannot_start(tbtui, on_hip):
-    result = on_hip("acceptance 68K --devices 2 --duration 1", FAKE_RCCL="refuses", DEADLINE=0)
+    result = on_hip("acceptance 68K --devices 2 --duration 1", FAKE_RCCL="refuses")
     assert tbtui.recorded().end.how == "done"
-    assert "allreduce of 68 KiB is skipped" in result.stdout + result.stderr
+    assert "allreduce of 68 KiB is skipped" in result.stdout
