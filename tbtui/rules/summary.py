@@ -13,7 +13,7 @@ from tbtui.rules.statistics import RowStatistics, rounded
 Order = Literal["main", "natural"]
 Value = float | int | str
 
-_COLLECTIVE = re.compile(r"((?:[rn]ccl|mpi)-bw(?::[^/]*)?)/([^_]+)_([0-9]{1,30})_(.+)")
+_COLLECTIVE = re.compile(r"((?:rccl|mpi)-bw(?::[^/]*)?)/([^_]+)_([0-9]{1,30})_(.+)")
 _HPCG = re.compile(r"(gpu-hpcg(?::[^/]*)?)/(.+?)_p(\d+)x(\d+)x(\d+)_n(\d+)x(\d+)x(\d+)(?:_([a-z_]+))?(?::\d+)?")
 _NUMBER = re.compile(r"([0-9]{1,30})([KMGT]?)")
 _HPCG_SUBJECTS = [
