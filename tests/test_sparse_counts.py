@@ -68,7 +68,7 @@ def test_the_counts_on_a_stencil_of_side_4():
         "axpby": 3000,
         "doti": 2000,
         "roti": 6000,
-        "spmv": 2000,
+        "spmv": 2064,
         "csrsv": 1192,
         "gemvi": 3136,
         "bsrmm": 51_200,
@@ -78,7 +78,7 @@ def test_the_counts_on_a_stencil_of_side_4():
         "csrgeam": 3000,
         "csrgemm": 36_152,
     }
-    assert ROUTINES["spmv"](stencil_shape(4)).bytes == 12_000 + 260 + 512 + 512
+    assert ROUTINES["spmv"](stencil_shape(4)).bytes == 12_000 + 260 + 512 + 2 * 512
 
 
 def test_the_stencil_is_hpcgs():

@@ -59,6 +59,7 @@ def _parts(run: Run, suspect: Suspect) -> list[str]:
     if suspect.kind == "switch":
         return list(suspect.hosts)
     names, ranks = [suspect.name], [rank for rank in run.header.ranks if rank.host in suspect.hosts]
+    names = list(suspect.members) or names
     if suspect.kind == "rail":
         rail = int(suspect.name.split()[-1])
         names = [nic.name for rank in ranks for nic in rank.nics[rail : rail + 1]]

@@ -68,7 +68,7 @@ def document_of(run: Run, verdict: Verdict) -> dict[str, Any]:
     suspects = []
     for suspect in verdict.suspects:
         fields = asdict(suspect)
-        fields["links"] = list(dict.fromkeys(names[slot] for slot in fields.pop("slots")))
+        fields["links"] = list(dict.fromkeys(names[slot] for slot in fields.pop("slots") if slot in names))
         fields["summary"] = verdict_words.claim(run, suspect)
         fields["follow_up"] = shlex.join(["tbtui", *words]) if (words := follow_up.command(run, suspect)) else None
         suspects.append(fields)

@@ -14,6 +14,8 @@ _BETWEEN_DEVICES = [MEDIA.index(medium) for medium in ("GPU links", "pod links",
 
 def describe(run: Run, fabric: Fabric, figures: Figures, judged: Mask, against: str) -> tuple[list[str], list[str]]:
     """Doubts and coverage."""
+    if run.index.tasks and not fabric.flows:
+        return _about_the_run(run), ["The results were not checked."] * (not run.checks and not run.header.imported)
     measured, brief = figures.measured, figures.brief
     excused = measured & (fabric.excuse > 0)
     lonely = measured & ~judged & ~excused & ~brief

@@ -56,10 +56,10 @@ class Fabric:
         self._models = {rank.rank: frozenset(device.model for device in rank.devices) for rank in run.header.ranks}
         self._folded = run.header.folded
         # A device's number within its host, which ranks of one host count on from each other.
-        self._seats: dict[str, int] = {}
+        self.seats: dict[str, int] = {}
         counters: dict[tuple[str, bool], Iterator[int]] = defaultdict(itertools.count)
         for name in run.devices:
-            self._seats[name] = next(counters[run.hosts[name], is_gpu(name)])
+            self.seats[name] = next(counters[run.hosts[name], is_gpu(name)])
         self._first_ranks = {rank.host: rank.rank for rank in reversed(run.header.ranks)}
         self._table = np.empty((0, 6 + 2 * len(LEVELS)), dtype=np.intp)
         self.flows: list[Flow] = []
@@ -84,29 +84,29 @@ class Fabric:
         apart, by_mpi = hosts[0] != hosts[1], transfer.path == "mpi"
         medium = _medium(transfer, apart)
         sender, receiver = self._way(src.name, transfer.src_nic, by_mpi), self._way(dst.name, transfer.dst_nic, by_mpi)
-        seats = self._seats[src.name], self._seats[dst.name]
+        seats = self.seats[src.name], self.seats[dst.name]
         if not apart:
             sender, receiver = (*sender[:-1], NONE), (*receiver[:-1], NONE)
 
-        wiring = _wiring(src, dst) if medium == "GPU links" else None
+        wired = wiring(src, dst) if medium == "GPU links" else None
         # The way of such a transfer is no one link, so only the same transfer on another host compares with it.
         roundabout = transfer.more_src or transfer.more_dst or "third" in traits.placing
-        own_way = (seats, self._seats[transfer.exe]) if roundabout and "self" not in traits.placing else None
+        own_way = (seats, self.seats[transfer.exe]) if roundabout and "self" not in traits.placing else None
         family = "GPU links" if medium == "pod links" else medium
         if medium == "NIC links":
             build: Hashable = apart, min(self._port_rates.get(nic, 0) for nic in (transfer.src_nic, transfer.dst_nic))
         else:
             build = self._models[src.rank] | self._models[dst.rank]
-        kind = self._kinds[traits, family, by_mpi, build, wiring, own_way]
+        kind = self._kinds[traits, family, by_mpi, build, wired, own_way]
         if apart or medium == "NIC links":
             # Not the seats: a rail that is slow on every host is a fault, not a tier.
             group: Hashable = apart, sender[-2] == receiver[-2], sender[-1] == receiver[-1]
             position = NONE
         else:
             # Packages, hives and sockets hold a power of two of neighbouring GPUs.
-            group = (seats[0] ^ seats[1]).bit_length() if medium == "GPU links" and not wiring else 0
+            group = (seats[0] ^ seats[1]).bit_length() if medium == "GPU links" and not wired else 0
             both_ways = min(seats, seats[::-1]) if medium == "GPU links" else seats
-            position = NONE if wiring else self._positions[kind, both_ways]
+            position = NONE if wired else self._positions[kind, both_ways]
         excuse = self._excuse(transfer, apart)
         return flow.slot, excuse, MEDIA.index(medium), kind, self._groups[kind, group], position, *sender, *receiver
 
@@ -153,7 +153,7 @@ def _port_rates(nics: list[Nic]) -> dict[str | None, float]:
     return rates
 
 
-def _wiring(src: Device, dst: Device) -> Hashable:
+def wiring(src: Device, dst: Device) -> Hashable:
     """How two GPUs are joined, if the record says enough to tell their tier."""
     peer = next((peer for peer in src.peers if peer.ordinal == dst.ordinal), None)
     return peer and peer.gbps and (peer.link, peer.hops, peer.gbps)

@@ -30,7 +30,7 @@ def failures(run: Run, fabric: Fabric, explainer: Explainer, figures: Figures) -
         said = {links[key]: (down.t, f"failed: {down.reason}") for key, down in dead.items() if key in links}
         said |= dict.fromkeys(np.flatnonzero(figures.dead).tolist(), (0, "reads 0 GB/s"))
         yield from _suspects(fabric, _explain(explainer, list(said), measured), "down", said)
-    if run.validation == "failed" and not run.mismatches:
+    if run.validation == "failed" and not run.has_wrong_data:
         hosts = tuple(dict.fromkeys(rank.host for rank in run.header.ranks))
         yield Suspect(
             "the run", "run", "wrong data", hosts, evidence=("Validation failed, on a link that is not named.",)

@@ -8,12 +8,12 @@ import numpy as np
 from tbtui.record.course import LEARNING_TICKS
 from tbtui.record.run import Run
 from tbtui.record.totals import Floats, Rates
-from tbtui.verdict.fabric import Fabric, Mask
+from tbtui.verdict.fabric import Fabric, Ints, Mask
 
 # Of a false finding in a sound run, if its noise is normal.
 _CHANCE = 0.0003
 # A shorter transfer shows the cost of starting it, not the link.
-_BRIEFEST_NS = 20_000
+BRIEFEST_NS = 20_000
 _FEWEST_TO_TRIM = 5
 # A log may round the rate of a smaller transfer to 0.
 _LEAST_BYTES_TO_SHOW = 2**16
@@ -39,14 +39,14 @@ def figures_of(run: Run, fabric: Fabric, has_size: Mask) -> Figures:
     if run.mismatches or run.links_down:
         measured &= np.array([run.fault(flow) is None for flow in fabric.flows], dtype=bool)
     # A log need not state the size, and then its durations mean nothing.
-    brief = (rates.mean_ns[fabric.slots] < _BRIEFEST_NS) & has_size
+    brief = (rates.mean_ns[fabric.slots] < BRIEFEST_NS) & has_size
     dead = gbps == 0
     for link in np.flatnonzero(dead).tolist():
         brief[link] = 0 < fabric.flows[link].transfer.bytes < _LEAST_BYTES_TO_SHOW
     dead &= measured & ~brief
     measured &= ~dead
     rated = np.where(gbps > 0, gbps, np.nan)
-    logs, doubt = _steady(rates, fabric)
+    logs, doubt = steady(rates, fabric.slots)
     # A mean that lies below the usual tick may be so by a few more iterations like the slowest.
     tracks = run.course.tracks
     below = np.where(tracks.ticks[fabric.slots] > LEARNING_TICKS, tracks.level[fabric.slots] - logs, 0)
@@ -66,10 +66,10 @@ def sureness(values: Floats, freedom: Floats) -> Floats:
     return normal * (1 + (normal**2 + 1) / (4 * freedom))
 
 
-def _steady(rates: Rates, fabric: Fabric) -> tuple[Floats, Floats]:
-    """By link: the logarithm of its GB/s without its slowest iteration, and how unsure its own scatter makes that."""
+def steady(rates: Rates, slots: Ints) -> tuple[Floats, Floats]:
+    """Of each: the logarithm of its GB/s without its slowest iteration, and how unsure its own scatter makes that."""
     count, mean, shortest, longest, gbps = (
-        figures[fabric.slots] for figures in (rates.samples, rates.mean_ns, rates.min_ns, rates.max_ns, rates.avg)
+        figures[slots] for figures in (rates.samples, rates.mean_ns, rates.min_ns, rates.max_ns, rates.avg)
     )
     mean = np.where(gbps > 0, mean, np.nan)
     trimmed = np.where(count >= _FEWEST_TO_TRIM, (mean * count - longest) / np.maximum(count - 1, 1), mean)

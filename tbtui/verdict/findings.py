@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tbtui.record.totals import Floats
 from tbtui.record.transfers import Transfer
 
-Kind = Literal["link", "gpu", "cpu", "nic", "host", "rail", "switch", "run"]
+Kind = Literal["link", "gpu", "cpu", "nic", "host", "rail", "switch", "group", "run"]
 Direction = Literal["both", "sending", "receiving", "one way"]
 # The gravest first. "slow" is against peers, "fallen" against the baseline, and the last three against its own past.
 Problem = Literal[
@@ -52,10 +52,12 @@ class Suspect(Struct, frozen=True):
     since: float | None = None
     # Other parts that would explain the same links.
     alternatives: tuple[str, ...] = ()
-    # Of the transfers that it explains, in the run's totals.
+    # Of the transfers and operations that it explains, in the run's totals.
     slots: tuple[int, ...] = ()
     # The start and the end of its dips, as far as they are kept.
     dips: tuple[tuple[float, float], ...] = ()
+    # The devices of a group.
+    members: tuple[str, ...] = ()
 
 
 class Change(NamedTuple):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tbtui.record import steps
 from tbtui.record.run import Run
-from tbtui.verdict import coverage, trends
+from tbtui.verdict import coverage, operations, trends
 from tbtui.verdict.baseline import Baseline
 from tbtui.verdict.causes import Explainer
 from tbtui.verdict.checks import Checks
@@ -24,6 +24,7 @@ from tbtui.verdict.suspects import by_part, slow_suspect
 from tbtui.verdict.switches import of_hosts, unswitched
 from tbtui.verdict.telemetry import Telemetry
 from tbtui.verdict.wiring import as_designed, gaps
+from tbtui.verdict.workers import Workers
 
 
 class Judge:
@@ -63,13 +64,14 @@ class _Case:
     def __init__(self, run: Run, switches: Mapping[str, str] | None, baseline: Run | None) -> None:
         designed, self._miswired = as_designed(run)
         self._gaps = gaps(run.header)
-        leaves = of_hosts(run.header, switches)
+        self._leaves = leaves = of_hosts(run.header, switches)
         self.fabric = Fabric(designed, leaves)
         self._unswitched = unswitched(run.header, leaves) if switches else []
         self._nominal = Nominal(run.header)
         self._telemetry = Telemetry(run.header)
         self._baseline = Baseline(run.header, baseline) if baseline else None
         self._checks: Checks | None = None
+        self._workers: Workers | None = None
         self.follow(run)
 
     def follow(self, run: Run) -> None:
@@ -101,11 +103,13 @@ class _Case:
         found += [*failures(run, fabric, explainer, figures), *self._miswired, *self._telemetry.errors()]
         review = self._checks.review(run, explainer, found, figures, expected) if self._checks else None
         found = review.suspects if review else found
+        of_operations = self._review_operations(run)
+        found = [*found, *operations.unexplained(of_operations.suspects, found)]
         suspects = [replace(suspect, telemetry=self._telemetry.about(suspect)) for suspect in merged(found)]
 
         slots = len(run.course.tracks.ticks)
         by_slot, blamed = np.full(slots, np.nan), np.full(slots, -1)
-        by_slot[fabric.slots] = expected
+        by_slot[fabric.slots], by_slot[of_operations.slots] = expected, of_operations.expected
         for position, suspect in reversed(list(enumerate(suspects))):
             blamed[list(suspect.slots)] = position
 
@@ -119,9 +123,17 @@ class _Case:
         compared = baseline.describe(figures, by_peers) if baseline else ([], [])
         doubts += self._gaps + outrun(fabric, figures, levels) + over_time[0] + compared[0]
         covered += on_nominal + over_time[1] + self._unswitched + compared[1]
+        doubts += of_operations.doubts
+        # The first sentence goes into the headline.
+        covered = covered + of_operations.coverage if fabric.flows else of_operations.coverage + covered
         comparison = baseline.comparison(fabric, slots) if baseline else None
         verdict = Verdict(suspects, doubts, covered, by_slot, blamed, run.end is None, comparison)
         return review.added_to(verdict) if review else verdict
+
+    def _review_operations(self, run: Run) -> operations.Review:
+        if self._workers is None or len(self._workers.slots) != len(run.index.tasks):
+            self._workers = Workers(run, self.fabric, self._leaves)
+        return operations.review(run, self._workers)
 
 
 def _likeness(run: Run, other: Run) -> list[bool]:

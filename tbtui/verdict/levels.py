@@ -15,15 +15,15 @@ from tbtui.verdict.fabric import NONE, Fabric, Ints, Mask
 LEAST_LOSS = -np.log(0.9)
 FEWEST_PEERS = 3
 # Sound links lie up to 6% either side of their mean.
-_SOUND_SPREAD = np.log(1.06 / 0.94)
+SOUND_SPREAD = np.log(1.06 / 0.94)
 # A group of so many has a level of its own. A smaller one takes another's, unless it is slower or far faster.
 _ENOUGH, FAR_FASTER = 8, np.log(1.35)
 _ALIKE = 0.03
 # The level is looked for among the fastest fifth, since three bad GPUs of eight spoil two links in three.
-_TOP = 0.8
+TOP = 0.8
 _NARROW, _CLIP, _WIDE_CLIP = 0.06, 2.5, 3.5
 # The scatter that is assumed, and for how many links that counts.
-_USUAL_NOISE, _USUAL_WEIGHT = 0.02, 4
+USUAL_NOISE, USUAL_WEIGHT = 0.02, 4
 
 
 class Levels(NamedTuple):
@@ -95,12 +95,12 @@ class _Kind:
         return self._logs[kept if len(kept) else links]
 
     def _start(self, values: Floats) -> float:
-        share = _TOP if self._spoilt is None or len(values) < _ENOUGH else 0.5
+        share = TOP if self._spoilt is None or len(values) < _ENOUGH else 0.5
         start = np.partition(values, at := round(share * (len(values) - 1)))[at]
         return float(values[np.abs(values - start) <= _NARROW].mean())
 
     def _level(self, links: Ints, noise: float = 0) -> float:
-        values, reach = self._sound(links), max(_SOUND_SPREAD, 3.5 * noise)
+        values, reach = self._sound(links), max(SOUND_SPREAD, 3.5 * noise)
         top = self._start(values)
         return float(np.median(values[np.abs(values - top) <= reach]))
 
@@ -112,8 +112,8 @@ class _Kind:
             near = [own[np.abs(own - centre) <= window] for own, centre in zip(values, centres, strict=True)]
             centres = [float(own.mean()) for own in near]
             offsets = np.concatenate([own - centre for own, centre in zip(near, centres, strict=True)])
-            freedom = len(offsets) - len(near) + _USUAL_WEIGHT
-            noise = float(np.sqrt((offsets @ offsets + _USUAL_WEIGHT * _USUAL_NOISE**2) / freedom))
+            freedom = len(offsets) - len(near) + USUAL_WEIGHT
+            noise = float(np.sqrt((offsets @ offsets + USUAL_WEIGHT * USUAL_NOISE**2) / freedom))
             wanted = _WIDE_CLIP * noise
             if self._spoilt is None:
                 # Faults lie on the slow side only, where they would draw the window ever wider.
@@ -123,7 +123,7 @@ class _Kind:
                 return noise, freedom
             window = wanted
 
-    def _merged(self, groups: list[Ints], slower: float = _SOUND_SPREAD) -> list[Ints]:
+    def _merged(self, groups: list[Ints], slower: float = SOUND_SPREAD) -> list[Ints]:
         tiers: list[tuple[float, list[Ints]]] = []
         for size, group in sorted(((len(self._sound(group)), group) for group in groups), key=lambda pair: -pair[0]):
             level = self._level(group)

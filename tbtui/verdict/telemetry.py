@@ -70,7 +70,7 @@ class Telemetry:
 
     def about(self, suspect: Suspect) -> tuple[str, ...]:
         """Its own parts first, and then those of its alternatives."""
-        named = [*suspect.name.split(">"), *suspect.alternatives]
+        named = [*suspect.name.split(">"), *suspect.members, *suspect.alternatives]
         parts = [name for name in named if name in self._odd]
         # Hosts, rails, switches and the fabric stand for the parts within them.
         if ":" not in suspect.name or suspect.kind == "switch":

@@ -11,14 +11,16 @@ from harness import ROOT
 
 from tbtui.engine import kernels
 from tbtui.engine.backend import Copy
+from tbtui.engine.sparse import kernels as sparse_kernels
+from tbtui.plan.sparse.shape import BLOCKS
 from tbtui.record.events import Tuning
 
 pytestmark = pytest.mark.system
 HERE = Path(__file__).parent
 
 
-def assembly_of(variant, architecture, folder):
-    command = [sys.executable, HERE / "compile_hip.py", fake_hip.hiprtc(), architecture, *variant.options]
+def assembly_of(options, architecture, folder, source=kernels.SOURCE):
+    command = [sys.executable, HERE / "compile_hip.py", fake_hip.hiprtc(), source, architecture, *options]
     subprocess.run(command, cwd=folder, check=True)
     return "".join(path.read_text() for path in folder.rglob("*.s"))
 
@@ -28,7 +30,7 @@ def assembly_of(variant, architecture, folder):
 def test_the_kernels_compile(tmp_path, architecture, non_temporal, shape):
     copy = Copy(None, None, *((0,) * count for count in shape))
     variant = kernels.variant_for([copy], Tuning(), best_temporal=3)
-    assembly = assembly_of(variant, architecture, tmp_path)
+    assembly = assembly_of(variant.options, architecture, tmp_path)
 
     assert set(re.findall(r"\.amdhsa_kernel (\w+)", assembly)) == {"copy", "ping_pong", "fill", "compare"}
     for access in ("load", "store"):
@@ -41,11 +43,30 @@ def test_the_kernels_compile(tmp_path, architecture, non_temporal, shape):
 
 @pytest.mark.parametrize(("words", "access"), [(1, "dword"), (2, "dwordx2")])
 def test_the_variables_reach_the_assembly(tmp_path, words, access):
-    assembly = assembly_of(kernels.Variant(temporal=1, threads=192, unroll=3, words=words), "gfx942", tmp_path)
+    assembly = assembly_of(kernels.Variant(temporal=1, threads=192, unroll=3, words=words).options, "gfx942", tmp_path)
     assert re.findall(r"global_(\w+) .* nt", assembly) == [f"load_{access}"] * 3
     # The ping-pong's flags must pass every cache.
     assert re.search(r"global_load_dword .* sc0 sc1", assembly)
     assert re.search(r"global_store_dword .* sc0 sc1", assembly)
+
+
+@pytest.mark.parametrize(("architecture", "routine"), [("gfx90a", "bsrmm"), ("gfx942", "gebsrmm")])
+def test_the_sparse_kernels_compile(tmp_path, architecture, routine):
+    assembly = assembly_of(sparse_kernels.options(BLOCKS[routine]), architecture, tmp_path, sparse_kernels.SOURCE)
+    launched = re.findall(r'_launch\(\s*"(\w+)"', (ROOT / "tbtui/engine/sparse/launches.py").read_text())
+    assert set(re.findall(r"\.amdhsa_kernel (\w+)", assembly)) == set(launched)
+    assert set(re.findall(r"\.vgpr_spill_count: +(\d+)", assembly)) == {"0"}
+
+
+def test_cupy_links_every_sparse_call_to_hipsparse_and_none_that_our_kernels_stand_for():
+    [bindings] = fake_hip.tool("cupy-rocm").glob("cupy_backends/cuda/libs/cusparse.*.so")
+    bound = bindings.read_bytes()
+    linked = {name.decode().lower() for name in re.findall(rb"\0hipsparse(\w+)(?=\0)", bound)}
+    names = set(re.findall(r"\bapi\.(\w+)", (ROOT / "tbtui/engine/sparse/library.py").read_text()))
+    calls = {name.lower() for name in names if name[0].islower()}
+    assert {"spmv", "spsm_solve"} <= calls
+    assert calls | {"dcsrgeam2", "dcsrgemm2"} <= linked
+    assert not [name for name in linked if re.search("axp|rot$|roti|gemvi|bsrmm|sddmm|spsv", name)]
 
 
 def test_no_call_is_one_that_cupy_stubs():

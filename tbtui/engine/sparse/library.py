@@ -10,14 +10,14 @@ from cupy_backends.cuda.libs import cusparse as api
 from cupyx import cusparse
 
 from tbtui.engine.sparse.task import Call
-from tbtui.plan.sparse.routines import ALPHA, BETA
+from tbtui.plan.sparse.routines import ALPHA, BETA, SPMV_BETA
 
 Error = api.CuSparseError
 _DOUBLE = cupy.cuda.runtime.CUDA_R_64F
 _PLAIN = api.CUSPARSE_OPERATION_NON_TRANSPOSE
 # The library takes scalars by their address.
-_SCALARS = np.array([ALPHA, 0.0])
-_ALPHA, _ZERO = _SCALARS.ctypes.data, _SCALARS[1:].ctypes.data
+_SCALARS = np.array([ALPHA, SPMV_BETA, 0.0])
+_ALPHA, _SPMV_BETA, _ZERO = (_SCALARS[at:].ctypes.data for at in range(len(_SCALARS)))
 
 
 class _Prepared:
@@ -52,7 +52,7 @@ def _dot_on_device(handle: int, *arguments: int) -> None:
 def _spmv(o: Operands) -> Call:
     a, x, y = cusparse.SpMatDescriptor.create(o.a), *map(cusparse.DnVecDescriptor.create, (o.x, o.y))
     return _Prepared(
-        api.spMV_bufferSize, api.spMV, _PLAIN, _ALPHA, a, x, _ZERO, y, _DOUBLE, api.CUSPARSE_MV_ALG_DEFAULT
+        api.spMV_bufferSize, api.spMV, _PLAIN, _ALPHA, a, x, _SPMV_BETA, y, _DOUBLE, api.CUSPARSE_MV_ALG_DEFAULT
     )
 
 

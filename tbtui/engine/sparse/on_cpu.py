@@ -12,7 +12,7 @@ from scipy.sparse.linalg import spsolve_triangular
 
 from tbtui.engine.operations import Crew
 from tbtui.engine.sparse.task import Call, Task
-from tbtui.plan.sparse.routines import ALPHA, BETA, COSINE, SINE
+from tbtui.plan.sparse.routines import ALPHA, BETA, COSINE, SINE, SPMV_BETA
 from tbtui.record.events import Device
 
 
@@ -33,6 +33,10 @@ def _doti(o: Operands) -> None:
 def _roti(o: Operands) -> None:
     met = o.y[o.at]
     o.x, o.y[o.at] = COSINE * o.x + SINE * met, COSINE * met - SINE * o.x
+
+
+def _spmv(o: Operands) -> None:
+    o.y = ALPHA * (o.a @ o.x) + SPMV_BETA * o.y
 
 
 def _product(o: Operands) -> None:
@@ -66,12 +70,13 @@ _ROUTINES = {
     "axpby": _axpby,
     "doti": _doti,
     "roti": _roti,
+    "spmv": _spmv,
     "csrsv": _csrsv,
     "gemvi": _gemvi,
     "sddmm": _sddmm,
     "csrgeam": _csrgeam,
     "csrgemm": _csrgemm,
-    **dict.fromkeys(("spmv", "bsrmm", "gebsrmm", "csrmm"), _product),
+    **dict.fromkeys(("bsrmm", "gebsrmm", "csrmm"), _product),
 }
 
 

@@ -1,5 +1,6 @@
 """The routines on GPUs, each on its default stream: the vendor's where CuPy has them, else our kernels."""
 
+import time
 from contextlib import AbstractContextManager
 from types import SimpleNamespace as Operands
 from typing import Any, cast
@@ -16,7 +17,7 @@ from tbtui.record.events import Device
 
 _ROUTINES = launches.ROUTINES | library.ROUTINES
 # A full queue blocks, and the rank must not fall silent.
-_CALLS_UNATTENDED = 4096
+_UNATTENDED_SECONDS = 2.0
 
 
 class GpuPlatform:
@@ -62,9 +63,11 @@ class GpuPlatform:
         with self.use(task.device):
             start, stop = cupy.cuda.Event(), cupy.cuda.Event()
             start.record()
-            for done in range(1, calls + 1):
+            attended = time.monotonic()
+            for _ in range(calls):
                 task.call()
-                if not done % _CALLS_UNATTENDED:
+                if (now := time.monotonic()) - attended > _UNATTENDED_SECONDS:
                     crew.attend()
+                    attended = now
             stop.record()
         return start, stop

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from tbtui.plan.sparse.matrix_file import Matrix, in_blocks
-from tbtui.plan.sparse.routines import ALPHA, BETA, COSINE, GEMVI_COLUMNS, GEMVI_NNZ, SINE, SPREAD, WIDTH
+from tbtui.plan.sparse.routines import ALPHA, BETA, COSINE, GEMVI_COLUMNS, GEMVI_NNZ, SINE, SPMV_BETA, SPREAD, WIDTH
 from tbtui.plan.sparse.shape import BLOCKS
 from tbtui.record.totals import Floats
 
@@ -50,7 +50,7 @@ def _level_1(routine: str, source: Source) -> Problem:
     nnz = source.nnz
     x, y = _numbers(0, nnz), _numbers(1, SPREAD * nnz)
     at = np.arange(0, len(y), SPREAD, dtype=np.int32) + np.resize((_table(2) % 1 * SPREAD).astype(np.int32), nnz)
-    spread = sparse.csr_array((x, at, np.array([0, nnz], dtype=np.int32)), (1, len(y)))
+    spread: Matrix = sparse.csr_array((x, at, np.array([0, nnz], dtype=np.int32)), (1, len(y)))
     operands = {"x": x, "at": at, "y": y}
     if routine == "doti":
         return Problem(operands | {"dot": np.zeros(1)}, {"dot": spread @ y})
@@ -63,13 +63,19 @@ def _level_1(routine: str, source: Source) -> Problem:
     return Problem(operands, {"y": expected}, accumulates=True)
 
 
-def _product(a: Any, *width: int) -> Problem:
-    x = _numbers(0, a.shape[1], *width)
-    return Problem({"a": a, "x": x, "y": np.zeros((a.shape[0], *width))}, {"y": ALPHA * (a @ x)})
+def _spmv(source: Source) -> Problem:
+    a = source.whole()
+    x, y = _numbers(0, a.shape[1]), _numbers(1, a.shape[0]) * np.abs(a.data).max()
+    return Problem({"a": a, "x": x, "y": y}, {"y": ALPHA * (a @ x) + SPMV_BETA * y}, accumulates=True)
+
+
+def _product(a: Any) -> Problem:
+    x = _numbers(0, a.shape[1], WIDTH)
+    return Problem({"a": a, "x": x, "y": np.zeros((a.shape[0], WIDTH))}, {"y": ALPHA * (a @ x)})
 
 
 def _blocked(routine: str, source: Source) -> Problem:
-    return _product(in_blocks(source.whole(), BLOCKS[routine]), WIDTH)
+    return _product(in_blocks(source.whole(), BLOCKS[routine]))
 
 
 def _csrsv(source: Source) -> Problem:
@@ -81,7 +87,7 @@ def _gemvi(source: Source) -> Problem:
     """`a` holds the matrix column by column."""
     a, x = _numbers(0, GEMVI_COLUMNS, source.rows), _numbers(1, GEMVI_NNZ)
     at = np.arange(GEMVI_NNZ, dtype=np.int32) * GEMVI_COLUMNS // GEMVI_NNZ
-    spread = sparse.csr_array((x, at, np.array([0, GEMVI_NNZ])), (1, GEMVI_COLUMNS))
+    spread: Matrix = sparse.csr_array((x, at, np.array([0, GEMVI_NNZ])), (1, GEMVI_COLUMNS))
     return Problem({"a": a, "x": x, "at": at, "y": np.zeros(source.rows)}, {"y": ALPHA * (spread @ a)[0]})
 
 
@@ -113,10 +119,10 @@ def _like(a: Matrix, values: Floats) -> Matrix:
 PROBLEMS: dict[str, Callable[[Source], Problem]] = {
     **{routine: partial(_level_1, routine) for routine in ("axpyi", "axpby", "doti", "roti")},
     **{routine: partial(_blocked, routine) for routine in BLOCKS},
-    "spmv": lambda source: _product(source.whole()),
+    "spmv": _spmv,
     "csrsv": _csrsv,
     "gemvi": _gemvi,
-    "csrmm": lambda source: _product(source.whole(), WIDTH),
+    "csrmm": lambda source: _product(source.whole()),
     "sddmm": _sddmm,
     "csrgeam": _csrgeam,
     "csrgemm": _csrgemm,

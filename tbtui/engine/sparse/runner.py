@@ -56,7 +56,7 @@ class SparseRunner:
         shape, host = setup.job.matrix or stencil_shape(side), socket.gethostname()
         # Before any rank of the host takes more.
         users = Counter((name, pci) for name, pcis in crew.exchange((host, _places(own))) for pci in pcis)
-        needs = {pci: memory_needed(routine, shape) * users[host, pci] for pci in _places(own)}
+        needs = {pci: memory_needed(routine, shape, bool(pci)) * users[host, pci] for pci in _places(own)}
         if setup.values["NUM_ITERATIONS"] or self._lack(own, needs):
             self.close()
         lack = self._lack(own, needs)
@@ -82,7 +82,7 @@ class SparseRunner:
         return Task(routine, problem, self._platform, device)
 
     def _lack(self, own: dict[int, Device], needs: dict[str | None, int]) -> str | None:
-        free = [("host memory", None, psutil.virtual_memory().available)]
+        free: list[tuple[str, str | None, int]] = [("host memory", None, psutil.virtual_memory().available)]
         free += [(f"memory on {d.name}", d.pci, self._platform.free_bytes(d)) for d in own.values() if d.pci]
         for where, pci, room in free:
             if needs[pci] > room:

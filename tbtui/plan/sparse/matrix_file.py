@@ -3,6 +3,8 @@
 import codecs
 import contextlib
 import gzip
+import itertools
+import os
 import zlib
 from collections.abc import Iterator
 from functools import lru_cache
@@ -18,7 +20,8 @@ from tbtui.errors import UsageError
 from tbtui.plan.sparse import counts
 from tbtui.plan.sparse.shape import BLOCKS, MOST_PRODUCTS, Shape
 
-Matrix: TypeAlias = "sparse.csr_array[np.float64, tuple[int, int]]"
+# A csr_array of doubles. The stubs of SciPy differ too much between its versions to say so.
+Matrix: TypeAlias = Any
 
 MOST_ROWS, MOST_ENTRIES = 2**26, 2**28
 # Products of two values, and sums of those, stay within a double's range.
@@ -26,17 +29,21 @@ _LARGEST_VALUE = 1e100
 # A thousandth of what the check of a result allows.
 _SOLVE_ERROR = 1e-12
 _PRODUCT_SLICES = 64
-_GZIP, _BANNER = b"\x1f\x8b", b"%%matrixmarket"
+_GZIP, _BANNER = b"\x1f\x8b", b"%%MatrixMarket"
+_START_BYTES, _PIECE_BYTES = 256, 1024
 
 
 def read(path: Path) -> Matrix:
     """Symmetric halves are mirrored, repeated entries summed, and those of a pattern are 1."""
     try:
         with _opened(path) as file:
-            rows, columns, entries, _, field, _ = scipy.io.mminfo(file)
+            rows, columns, entries, _, field, symmetry = scipy.io.mminfo(file)
+        if symmetry != "general" and rows != columns:
+            raise ValueError(f"it is {symmetry}, but not square")
         _require_suitable(path, rows, columns, entries, field)
         with _opened(path) as file:
-            matrix: Matrix = sparse.csr_array(scipy.io.mmread(file), dtype=np.float64)
+            found: Any = scipy.io.mmread(file)
+        matrix = sparse.csr_array(found).astype(np.float64, copy=False)
     except (OSError, EOFError, ValueError, OverflowError, zlib.error) as error:
         reason = str(getattr(error, "strerror", None) or error).rstrip(".")[:200]
         raise UsageError(f"The matrix {path} cannot be read: {reason}. Give a whole Matrix Market file.") from None
@@ -53,7 +60,7 @@ def checksum(matrix: Matrix) -> int:
 
 def shape_of(path: Path) -> Shape:
     """The picker and the steering ask again and again."""
-    return _shape_of(path, path.stat().st_mtime_ns if path.is_file() else 0)
+    return _shape_of(path, path.stat().st_mtime_ns if os.path.isfile(path) else 0)  # noqa: PTH113
 
 
 @lru_cache(maxsize=1)
@@ -81,18 +88,31 @@ def in_blocks(a: Any, block: tuple[int, int]) -> Any:
     return sparse.csr_array((a.data, a.indices, starts), (len(starts) - 1, a.shape[1] + more_columns)).tobsr(block)
 
 
+class _Text:
+    """For SciPy's reader, which aborts the process if a seek fails, and crashes on a NUL or an unfinished line."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        """`file` stands after the banner, which SciPy takes in one spelling only."""
+        self._pieces = itertools.chain([_BANNER], iter(lambda: file.read(_PIECE_BYTES), b""), [b"\n"])
+
+    def read(self, size: int) -> bytes:
+        if b"\0" in (data := next(self._pieces, b"")):
+            raise ValueError("it holds bytes that are no text")
+        return data
+
+
 @contextlib.contextmanager
-def _opened(path: Path) -> Iterator[IO[bytes]]:
+def _opened(path: Path) -> Iterator[Any]:
     """By content, since SciPy goes by the name and takes no byte order mark."""
     if path.exists() and not path.is_file():
         raise ValueError("it is no plain file")
     with path.open("rb") as plain:
         file: Any = gzip.GzipFile(fileobj=plain) if plain.peek().startswith(_GZIP) else plain
-        start = file.read(len(codecs.BOM_UTF8 + _BANNER))
-        if not start.removeprefix(codecs.BOM_UTF8).lower().startswith(_BANNER):
+        start = file.read(_START_BYTES)
+        if not start.removeprefix(codecs.BOM_UTF8).lstrip().lower().startswith(_BANNER.lower()):
             raise ValueError("it does not begin with %%MatrixMarket, in ASCII or UTF-8 (unpack a .tar.gz first)")
-        file.seek(start.index(b"%"))
-        yield file
+        file.seek(start.index(b"%") + len(_BANNER))
+        yield _Text(file)
 
 
 def _require_suitable(path: Path, rows: int, columns: int, entries: int, field: str) -> None:

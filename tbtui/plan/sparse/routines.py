@@ -8,8 +8,8 @@ from tbtui.plan.sparse import counts
 from tbtui.plan.sparse.shape import BLOCKS, Shape
 
 ALPHA = 1.5
-# Of axpby and csrgeam; the others have 0, as in rocsparse-bench. Repeated calls neither overflow nor underflow.
-BETA = -1.0
+# Of axpby and csrgeam, and of spmv; the others have 0. Repeated calls neither overflow nor underflow.
+BETA, SPMV_BETA = -1.0, 1.0
 COSINE, SINE = 0.6, 0.8
 # The columns of a dense B, and sddmm's inner size.
 WIDTH = 16
@@ -19,7 +19,7 @@ GEMVI_COLUMNS, GEMVI_NNZ = 32, 24
 SPREAD = 2
 _VALUE, _INDEX = 8, 4
 _ENTRY = _VALUE + _INDEX
-# What cuSPARSE takes for each multiplication of a sparse product.
+# Allowed to the library for each multiplication of a sparse product.
 _WORKSPACE = 32
 
 ALIASES = {"spsv": "csrsv", "spmm": "csrmm"}
@@ -52,7 +52,7 @@ ROUTINES: dict[str, Callable[[Shape], Cost]] = {
     "axpby": lambda a: Cost(counts.axpby(a.nnz), (_ENTRY + 2 * _VALUE * SPREAD) * a.nnz),
     "doti": lambda a: Cost(counts.doti(a.nnz), (_ENTRY + _VALUE) * a.nnz),
     "roti": lambda a: Cost(counts.roti(a.nnz), (_INDEX + 4 * _VALUE) * a.nnz),
-    "spmv": lambda a: Cost(counts.spmv(a.rows, a.nnz, beta=0), _csr(a.rows, a.nnz) + _dense(a)),
+    "spmv": lambda a: Cost(counts.spmv(a.rows, a.nnz, SPMV_BETA), _csr(a.rows, a.nnz) + _dense(a) + _VALUE * a.rows),
     "csrsv": lambda a: Cost(
         counts.csrsv(a.rows, a.lower_nnz, unit_diagonal=False), _csr(a.rows, a.lower_nnz) + _dense(a)
     ),
@@ -86,6 +86,6 @@ def read_names(text: str) -> str:
     return ",".join(routines)
 
 
-def memory_needed(routine: str, a: Shape) -> int:
-    """At most: the operands, the expected result, and what comparing the two takes."""
-    return 4 * ROUTINES[routine](a).bytes + _WORKSPACE * a.products * (routine == "csrgemm")
+def memory_needed(routine: str, a: Shape, on_gpu: bool) -> int:
+    """With room to spare: the operands, the expected result, and what comparing the two takes."""
+    return 4 * ROUTINES[routine](a).bytes + _WORKSPACE * a.products * (on_gpu and routine == "csrgemm")

@@ -1,0 +1,63 @@
+"""A run's operations as arrays: who does each, and which are peers."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping
+from itertools import combinations
+
+import numpy as np
+
+from tbtui.record.operations import Operation
+from tbtui.record.run import Run
+from tbtui.verdict.fabric import Fabric, Numbering, wiring
+
+# Why an operation says nothing of its devices. The first is for those that do.
+EXCUSES = ("", "on CPU stand-ins", "on a GPU that devices share")
+
+
+class Workers:
+    """An entry for each of the run's tasks. A worker is a device, or the group that does a collective."""
+
+    def __init__(self, run: Run, fabric: Fabric, switches: Mapping[str, str]) -> None:
+        self.tasks = run.index.tasks
+        self._run, self._seats, self._switches = run, fabric.seats, switches
+        self._folded = run.header.folded
+        workers: Numbering[tuple[str, ...]] = Numbering()
+        builds: Numbering[Hashable] = Numbering()
+        peers: Numbering[Hashable] = Numbering()
+        own = [workers[task.operation.devices] for task in self.tasks]
+        self.devices = list(workers)
+        # By worker. Those of one build are alike.
+        self.build = np.array([builds[self._build(devices)] for devices in self.devices], dtype=np.intp)
+        self.worker = np.array(own, dtype=np.intp)
+        self.slots = np.array([task.slot for task in self.tasks], dtype=np.intp)
+        self.excuse = np.array([self._excuse(devices) for devices in self.devices], dtype=np.intp)[self.worker]
+        keys = zip(self.tasks, self.build[self.worker].tolist(), strict=True)
+        self.peers = np.array([peers[t.round, _work(t.operation), build] for t, build in keys], dtype=np.intp)
+
+    def hosts(self, devices: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._run.hosts[name] for name in devices))
+
+    def _build(self, names: tuple[str, ...]) -> Hashable:
+        """The models, and how they lie in hosts and behind switches."""
+        run, within_hosts = self._run, []
+        by_host: dict[str, list[str]] = {}
+        for name in names:
+            by_host.setdefault(run.hosts[name], []).append(name)
+        for own in by_host.values():
+            # Packages, hives and sockets hold a power of two of neighbouring GPUs.
+            seats = tuple(sorted(self._seats[name] ^ self._seats[own[0]] for name in own))
+            links = Counter(wiring(run.devices[one], run.devices[other]) for one, other in combinations(own, 2))
+            models = frozenset((run.devices[name].model, run.devices[name].compute_units) for name in own)
+            within_hosts.append((seats, frozenset(links.items()), models))
+        leaves = sorted(Counter(map(self._switches.get, by_host)).values())
+        return frozenset(Counter(within_hosts).items()), tuple(leaves)
+
+    def _excuse(self, names: tuple[str, ...]) -> int:
+        """Between hosts, stand-ins load a real network."""
+        if self._run.header.backend == "cpu":
+            return int(len(self.hosts(names)) == 1)
+        return 2 * self._folded
+
+
+def _work(operation: Operation) -> Hashable:
+    return operation.benchmark, operation.name, operation.library, operation.bytes, operation.flops
