@@ -5,7 +5,6 @@ from pathlib import Path
 from tbtui.errors import UsageError
 from tbtui.record.reader import is_record, load
 from tbtui.record.run import Run
-from tbtui.rules.sources import logged_runs
 from tbtui.verdict import switches
 from tbtui.verdict.judge import Judge
 from tbtui.verdict.ring_bounds import RingRun
@@ -25,13 +24,20 @@ class Terms:
 
 
 def holds_runs(path: Path) -> bool:
-    return is_record(path) or bool(logged_runs(path))
+    return is_record(path) or bool(_logged_runs(path))
+
+
+def _logged_runs(path: Path) -> list[Run]:
+    # The importers are slow to import, and most runs have no baseline.
+    from tbtui.rules.sources import logged_runs
+
+    return logged_runs(path)
 
 
 def _runs_of(path: Path) -> list[Run]:
     if not holds_runs(path):
         raise UsageError(f"The baseline {path} is no run. Give --baseline a record of tbtui, or a log.")
-    runs = [run for run in logged_runs(path) or load(path).phases if _has_bandwidth(run)]
+    runs = [run for run in _logged_runs(path) or load(path).phases if _has_bandwidth(run)]
     if not runs:
         raise UsageError(f"The baseline {path} has no measured bandwidth. Give --baseline another run.")
     return runs
@@ -39,7 +45,7 @@ def _runs_of(path: Path) -> list[Run]:
 
 def _rings_of(path: Path) -> list[RingRun]:
     """The latest first."""
-    runs = logged_runs(path) or (load(path).phases if is_record(path) else [])
+    runs = _logged_runs(path) or (load(path).phases if is_record(path) else [])
     if not (rings := [RingRun(run, str(path)) for run in runs[::-1] if run.index.rings and _has_bandwidth(run)]):
         raise UsageError(f"{path} has no measured ring. Give --ring a record or a log of podring, rings or nicrings.")
     return rings

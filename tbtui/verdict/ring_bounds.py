@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tbtui.hostlist import is_stand_in
 from tbtui.record.events import Header
 from tbtui.record.links import Flow, Link, RingLinks
-from tbtui.record.logs import is_stand_in
 from tbtui.record.operations import Operation
 from tbtui.record.run import Run
 from tbtui.verdict.findings import Bound, Verdict
