@@ -50,6 +50,12 @@ def test_sparse_tables_name_the_library_with_few_devices_or_many():
     assert re.search(r"R3:G3 +│ node04 │ +100.00 │ +200.00", many)
 
 
+def test_the_device_that_the_verdict_blames_is_marked_and_comes_first():
+    run = sparse(slow="R1:G2")
+    assert re.search(r"spmv .* 200.00 │ +100.00! │ 200.00", exported(run, "txt"))
+    assert re.search(r"(?s)✗R1:G2 +R0:G0.*spmv +rocSPARSE +›?100.0↓ +200.0", screens(run)[0])
+
+
 def test_transfers_and_operations_share_one_csv_and_one_summary():
     lines = exported(mixed(), "csv").splitlines()
     assert lines[0].startswith("round,src,dst,executor,bytes,gbps_avg,gbps_min,gbps_max,samples,ring,")

@@ -68,7 +68,7 @@ def _compared(scores: Scores) -> Table:
     if scores.has_bounds:
         bounds = (number(bound.gbps if (bound := scores.bound(group)) else math.nan) for group in groups)
         for line, cell in zip((header, *lines), ("ring bound", *bounds, ""), strict=True):
-            line.append(cell)
+            line.insert(len(line) if few else 2, cell)
     title = f"{sheet.title}: {leading_title(sheet)} of {plural(len(sheet.groups), sheet.group_noun)}"
     if few:
         header, *lines = map(list, zip(header, *lines, strict=True))

@@ -16,7 +16,7 @@ from tbtui.ui.plot import Plot
 from tbtui.units import exact_size
 
 _STYLES = [palette.GOOD, *palette.RANK_LINES[:2], palette.RANK_LINES[3], palette.CALM, palette.RANK_LINES[2]]
-_LEAST_PLOT_LINES, _LEAST_ROWS = 9, 3
+_LEAST_PLOT_LINES, _LEAST_ROWS = 11, 3
 
 
 class OverviewTab(OperationPane):
@@ -53,7 +53,7 @@ def _draw_bound(canvas: Canvas, area: Region, view: View) -> Region:
 
 def _draw_sweep(canvas: Canvas, area: Region, view: View) -> None:
     """The groups that have a row have a line."""
-    rows = max(min(len(view.groups), len(_STYLES), area.height - 1 - _LEAST_PLOT_LINES), 1)
+    rows = min(len(view.groups), len(_STYLES), max(area.height - 1 - _LEAST_PLOT_LINES, _LEAST_ROWS))
     chart, grid = area.split_horizontal(max(area.height - rows - 1, 0))
     groups = [view.groups[at] for at in page(view.groups.index(view.group), rows, len(view.groups))]
     keys = {
@@ -79,7 +79,7 @@ def _draw_chart(canvas: Canvas, area: Region, view: View, keys: dict[int, Span])
         plot.add(dots, dots, style, letter * (len(scores.sheet.groups) > 1), 1 - (number + 1) / (len(_STYLES) + 2))
     plot.draw(canvas)
     if len(keys) < len(scores.sheet.groups):
-        canvas.put(plot.left + 1, plot.top, ("· · median", palette.DIM))
+        canvas.put_right(area.right, plot.top + plot.rows - 1, ("· · median", palette.DIM))
     canvas.put(plot.cell_of(sizes[view.point]), plot.top + plot.rows, ("●", keys[view.group][1]))
     for point in np.flatnonzero(scores.failed[list(keys)].any(axis=0)):
         canvas.put(plot.cell_of(sizes[point]), plot.top + plot.rows, ("✗", palette.BAD))
