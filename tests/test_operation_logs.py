@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 from imported import MADE_UP, runs_of
 from printed import benchmarks, by_node, hpcg, metrics, results, sparse, table, write
 
+from tbtui.cli.subject import Subject
 from tbtui.errors import UsageError
 from tbtui.record.logs.hints import Hints
+from tbtui.report.verdict_files import worst
 from tbtui.rules.sources import read_results
 
 A100 = ("allreduce", "alltoall", "allgather", "broadcast", "reduce", "reducescatter")
@@ -135,7 +137,7 @@ def test_a_jobs_output_is_one_node_whatever_tools_it_ran(tmp_path):
     assert benchmarks(found.pop("n1")) == {"rccl-bw:allreduce-r8", "rccl-bw:alltoall-r8", "gpu-hpcg:r8", "sparse"}
     assert not found
     runs = runs_of(tmp_path, hpcg() + MADE_UP["rings"] + table())
-    assert [run.header.imported.tool for run in runs] == ["rocHPCG", "TransferBench", "rccl-tests"]
+    assert [run.header.imported.tool for run in runs] == ["TransferBench", "rccl-tests", "rocHPCG"]
 
 
 def test_a_log_without_a_host_joins_only_the_one_that_its_path_or_the_user_names(tmp_path):
@@ -187,6 +189,33 @@ def test_a_name_goes_to_the_runs_that_it_fits(tmp_path):
 def test_a_flag_that_does_not_fit_is_refused(tmp_path, log, hints, message):
     with pytest.raises(UsageError, match=message):
         results(tmp_path, log, **hints)
+
+
+def checked(folder, log):
+    judged = Subject(*write(folder, {"job.out": log}), None, None).judged
+    return worst(judged).verdict
+
+
+def test_check_fails_wrong_data_and_doubts_an_invalid_run(tmp_path):
+    assert [(one.problem, one.hosts) for one in checked(tmp_path, table(wrong="4")).suspects] == [
+        ("wrong data", ("n1",))
+    ]
+    assert checked(tmp_path, hpcg(invalid=True)).doubts[0] == "The run is invalid, as rocHPCG itself says."
+    assert "did not run" not in str(checked(tmp_path, hpcg()).doubts)
+
+
+def test_sparse_devices_are_compared_by_their_rates_and_not_by_rounded_times(tmp_path):
+    calls = [sparse(device=n).replace("0.25", "0.04" if n == 1 else "0.03") for n in range(7)]
+    [slow] = checked(tmp_path, "".join(calls) + sparse(device=7, gflops=60.75).replace("0.25", "0.07")).suspects
+    assert slow.name == "R0:G7"
+    assert "60.8 GFLOP/s against 123." in slow.evidence[0]
+
+
+def test_operations_without_peers_leave_the_verdict_to_the_transfers_beside_them(tmp_path):
+    sound = corpus("transferbench/rings_2x4.log").read_text(encoding="utf-8")
+    assert checked(tmp_path, sound + table() + hpcg()).outcome == checked(tmp_path, sound).outcome == "pass"
+    assert checked(tmp_path, sound + hpcg(invalid=True)).outcome == "unknown"
+    assert checked(tmp_path, sound + table(wrong="1")).outcome == "fail"
 
 
 def test_the_hygon_rules_are_filled_straight_from_logs(tbtui, tmp_path):

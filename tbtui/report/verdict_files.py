@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from msgspec.structs import asdict
 
 from tbtui.errors import Status
@@ -22,7 +23,16 @@ class Judged(NamedTuple):
 
 
 def worst(judged: Sequence[Judged]) -> Judged:
-    return min(judged, key=lambda one: list(STATUSES).index(one.verdict.outcome))
+    """Beside a log's transfers, its sound operations leave no doubt for want of peers."""
+    has_links = any(run.index.flows for run, _ in judged)
+    counted = [one for one in judged if not (has_links and _is_only_peerless(*one))]
+    return min(counted, key=lambda one: list(STATUSES).index(one.verdict.outcome))
+
+
+def _is_only_peerless(run: Run, verdict: Verdict) -> bool:
+    imported = run.header.imported
+    is_sound = bool(imported and imported.benchmark and not imported.invalid and run.end and run.end.how == "done")
+    return is_sound and not verdict.suspects and bool(np.isnan(verdict.expected).all())
 
 
 def headline(judged: Sequence[Judged]) -> str:

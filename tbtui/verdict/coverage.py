@@ -76,6 +76,8 @@ def _about_the_run(run: Run) -> list[str]:
     doubts = [f"R{rank.rank} on {rank.host} was left out." for rank in run.header.ranks if rank.left_out]
     if run.end and (run.end.how == "broken" or run.end.reason):
         doubts.append("The run broke off.")
+    if (imported := run.header.imported) and imported.invalid:
+        doubts.append(f"The run is invalid, as {imported.tool} itself says.")
     if run.damaged_lines:
         doubts.append(f"The record has {plural(run.damaged_lines, 'damaged line')}.")
     if run.hosts_are_cut_off:

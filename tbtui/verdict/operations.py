@@ -61,7 +61,8 @@ def review(run: Run, workers: Workers) -> Review:
             task = tasks[slow[0]]
             lack = f"{-np.expm1(-loss[slow[0]]):.0%} slow in {task.operation.title}"
             doubts.append(f"{_name(task.operation.devices)} was {lack}, but in no other round. Run it again.")
-    left = {"not measured": ~measured & ~wrong, "too brief to judge": measured & brief & (workers.excuse == 0)}
+    unsampled = "with no time to compare" if run.header.imported else "not measured"
+    left = {unsampled: ~measured & ~wrong, "too brief to judge": measured & brief & (workers.excuse == 0)}
     left |= {excuse: measured & (workers.excuse == number) for number, excuse in enumerate(EXCUSES) if number}
     left["with no peer"] = ~np.isnan(logs) & ~judged
     own_doubts, coverage = _describe(run, workers, judged, left)
@@ -116,9 +117,9 @@ def _slow(workers: Workers, slow: Ints, rounds: int, gbps: Floats, expected: Flo
     middle = slow[np.argsort(gbps[slow] / expected[slow])[(len(slow) - 1) // 2]]
     operation = workers.tasks[middle].operation
     figure, unit = ("gflops", "GFLOP/s") if operation.kind == "sparse" else ("busbw", "GB/s of busbw")
+    figures = operation.stated or figures_at(operation, (operation.bytes or NOMINAL_BYTES) / gbps[middle])
     own, theirs = (
-        format_rate(figures_at(operation, (operation.bytes or NOMINAL_BYTES) / rate[middle]).get(figure, np.nan), 1)
-        for rate in (gbps, expected)
+        format_rate(figures.get(figure, np.nan) * rate[middle] / gbps[middle], 1) for rate in (gbps, expected)
     )
     reads = f"{operation.title} reads {own} {unit} against {theirs} for its peers"
     evidence = f"It is slow in {len(slow):,} of {plural(rounds, 'round')}; {reads}."
@@ -140,6 +141,6 @@ def _describe(run: Run, workers: Workers, judged: Mask, left: dict[str, Mask]) -
         doubts.append(f"No operation could be judged{': ' * bool(reasons)}{reasons}.")
     elif not run.index.flows and unseen and run.end:
         doubts.append(f"{_some([_name(workers.devices[worker]) for worker in unseen])} could not be compared.")
-    if run.end and not run.header.endless and (count := int(left["not measured"].sum())):
+    if run.end and not run.header.endless and (count := int(np.sum(left.get("not measured", 0)))):
         doubts.append(f"{plural(count, 'operation')} of the plan did not run.")
     return doubts, coverage

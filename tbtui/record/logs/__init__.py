@@ -49,7 +49,6 @@ def drafts_of(path: Path) -> list[Draft]:
         drafts += found
     if refusals and not drafts:
         raise UsageError(f"{path} {refusals[0]}")
-    drafts.sort(key=lambda draft: draft.line)
     for refusal in refusals:
         drafts[0].remarks.append(f"A part of the log is left out. That part {refusal}")
     return drafts

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from statistics import median
 
 from tbtui.errors import UsageError
 from tbtui.record.events import Device, Event, Number, Round, Series, Tick, WrongResult
 from tbtui.record.operations import Kind, Operation
 
 MOST_RANKS = 200_000
+# Its two decimals are then good to 1%.
+_LEAST_EXACT_RATE = 1
 
 
 @dataclass(slots=True)
@@ -71,14 +74,24 @@ def rounds_of(work: Work, phase: int) -> Iterator[Event]:
         series = [Series("operation", "ns", operation=at) for at in range(len(rows))]
         notes = [rows[0].note] * bool(rows[0].note)
         yield Round(number, phase, [], series, labels=rows[0].labels, notes=notes, operations=operations)
-        means = [1000 * row.stated.get("time", 0) for row in rows]
-        # HPCG's times are those of whole phases, and no samples.
-        if work.kind != "hpcg" and any(means):
+        if any(means := _call_ns(work.kind, rows)):
             counts = [(row.count or 1) * (ns > 0) for row, ns in zip(rows, means, strict=True)]
             unknown: list[Number] = [0] * len(rows)
             sums = [count * ns for count, ns in zip(counts, means, strict=True)]
             yield Tick(0, number, counts, sums, unknown, unknown, int(all(row.checked for row in rows)))
         yield from (WrongResult(0, number, at, row.wrong) for at, row in enumerate(rows) if row.wrong)
+
+
+def _call_ns(kind: Kind, rows: list[Result]) -> list[float]:
+    """The samples by which a round's operations are compared, or 0. HPCG's times are those of whole phases."""
+    times = [1000 * row.stated.get("time", 0) * (kind != "hpcg") for row in rows]
+    if kind != "sparse":
+        return times
+    # A time of 0.02 ms against one of 0.03 may be rounding alone. The work is the same, and the rates have more digits.
+    rates = [row.stated.get("gflops", row.stated.get("bandwidth", 0)) for row in rows]
+    work = median(time * rate for time, rate in zip(times, rates, strict=True))
+    are_exact = median(rates) >= _LEAST_EXACT_RATE
+    return [work / rate if rate and are_exact else 0 for rate in rates]
 
 
 def _operation(work: Work, row: Result, devices: tuple[str, ...]) -> Operation:
