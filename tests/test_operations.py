@@ -5,7 +5,7 @@ from made_runs import Maker
 from tbtui.record.events import DamagedError, End, Round, Series, WrongResult
 from tbtui.record.operations import Operation
 from tbtui.record.reader import load
-from tbtui.record.tasks import figures_of
+from tbtui.record.tasks import figures_of, group_name
 from tbtui.record.writer import RecordWriter
 from tbtui.rules.from_run import results_of
 
@@ -35,6 +35,12 @@ def test_a_host_in_two_groups_has_the_figures_of_the_slower():
 def test_sparse_routines_are_named_by_the_device_within_its_host():
     found = metrics(sparse(slow="R1:G2"))["node02"]
     assert [found[f"sparse/spmv_gflops:{device}"] for device in range(4)] == [200, 200, 100, 200]
+
+
+@pytest.mark.parametrize("name", ["R0:G9,R0:G11..R1:G3", "R0:G9..R1:G3", "R0:G9,R1:G9..R1:G3"])
+def test_a_groups_name_shows_its_stride(name):
+    second = name.partition(",")[2].partition("..")[0] or "R0:G10"
+    assert group_name(("R0:G9", second, "R1:G3")) == name
 
 
 def test_stated_figures_stand_as_they_are():

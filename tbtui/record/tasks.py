@@ -1,6 +1,7 @@
 """A run's operations, and their figures."""
 
 import math
+import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from tbtui.record.events import Round
@@ -43,3 +44,11 @@ def figures_at(operation: Operation, ns: float) -> dict[str, float]:
         return {"busbw": gbps * operation.bus_factor, "algbw": gbps, "time": ns / 1000}
     rates = {"gflops": operation.flops / ns, "bandwidth": gbps}
     return {name: rate for name, rate in rates.items() if rate} | {"time": ns / 1000}
+
+
+def group_name(devices: tuple[str, ...]) -> str:
+    """Its first and its last device, and its second unless that is the next of the same rank."""
+    if len(devices) <= 2:
+        return ",".join(devices)
+    follows = devices[1] == re.sub(r"[0-9]{1,9}$", lambda index: str(int(index[0]) + 1), devices[0])
+    return f"{','.join(devices[: 2 - follows])}..{devices[-1]}"

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tbtui import hostlist
 from tbtui.record.run import Run
+from tbtui.record.tasks import group_name
 from tbtui.record.totals import NO_SLOT, Floats
 from tbtui.report.sheets import Sheet
 from tbtui.verdict.findings import Bound, Verdict
@@ -54,21 +55,12 @@ class Scores:
         return [int(group) for group in np.argsort(~self.is_odd, kind="stable")]
 
     def name(self, group: int) -> str:
-        """Its first and its last device, and its second if that is not the next."""
-        devices = self.sheet.groups[group]
-        if len(devices) <= 2:
-            return ",".join(devices)
-        skips = self._positions.get(devices[1]) != self._positions.get(devices[0], 0) + 1
-        return f"{','.join(devices[: 1 + skips])}..{devices[-1]}"
+        return group_name(self.sheet.groups[group])
 
     def hosts(self, group: int) -> str:
         if group not in self._hosts:
             self._hosts[group] = hostlist.fold({self.run.hosts[device] for device in self.sheet.groups[group]})
         return self._hosts[group]
-
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {device.name: at for at, device in enumerate(self.run.header.devices)}
 
     def bound(self, group: int) -> Bound | None:
         bounds = self._verdict and could_be_bound(self.sheet.first) and self._verdict.bounds

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tbtui.record.events import NOMINAL_BYTES
 from tbtui.record.run import Run
-from tbtui.record.tasks import Task, figures_at
+from tbtui.record.tasks import Task, figures_at, group_name
 from tbtui.record.totals import Floats
 from tbtui.units import format_rate, plural
 from tbtui.verdict.fabric import Ints, Mask, is_gpu
@@ -60,7 +60,7 @@ def review(run: Run, workers: Workers) -> Review:
         elif len(slow):
             task = tasks[slow[0]]
             lack = f"{-np.expm1(-loss[slow[0]]):.0%} slow in {task.operation.title}"
-            doubts.append(f"{_name(task.operation.devices)} was {lack}, but in no other round. Run it again.")
+            doubts.append(f"{group_name(task.operation.devices)} was {lack}, but in no other round. Run it again.")
     unsampled = "with no time to compare" if run.header.imported else "not measured"
     left = {unsampled: ~measured & ~wrong, "too brief to judge": measured & brief & (workers.excuse == 0)}
     left |= {excuse: measured & (workers.excuse == number) for number, excuse in enumerate(EXCUSES) if number}
@@ -83,13 +83,9 @@ def _middle(values: Floats) -> float:
     return float(sorted(values.tolist())[(len(values) - 1) // 2])
 
 
-def _name(devices: tuple[str, ...]) -> str:
-    return devices[0] if len(devices) == 1 else f"{devices[0]}..{devices[-1]}"
-
-
 def _suspect(workers: Workers, tasks: list[Task], problem: Problem, evidence: list[str]) -> Suspect:
     devices, slots = tasks[0].operation.devices, tuple(task.slot for task in tasks)
-    one = Suspect(_name(devices), "group", problem, workers.hosts(devices), evidence=tuple(evidence), slots=slots)
+    one = Suspect(group_name(devices), "group", problem, workers.hosts(devices), evidence=tuple(evidence), slots=slots)
     if len(devices) == 1:
         return replace(one, kind="gpu" if is_gpu(devices[0]) else "cpu")
     return replace(one, evidence=(*evidence, f"Its devices: {_some(devices)}."), members=devices)
@@ -140,7 +136,7 @@ def _describe(run: Run, workers: Workers, judged: Mask, left: dict[str, Mask]) -
     if not run.index.flows and not judged.any():
         doubts.append(f"No operation could be judged{': ' * bool(reasons)}{reasons}.")
     elif not run.index.flows and unseen and run.end:
-        doubts.append(f"{_some([_name(workers.devices[worker]) for worker in unseen])} could not be compared.")
+        doubts.append(f"{_some([group_name(workers.devices[worker]) for worker in unseen])} could not be compared.")
     if run.end and not run.header.endless and (count := int(np.sum(left.get("not measured", 0)))):
         doubts.append(f"{plural(count, 'operation')} of the plan did not run.")
     return doubts, coverage
