@@ -76,7 +76,7 @@ def main():
     arguments = parser.parse_args()
     comm = nccl.NcclCommunicator(1, nccl.get_unique_id(), 0)
     cupy.cuda.set_allocator(None)
-    print("| Collective | Size | Bare loop, us | tbtui, us | Added |\n|---|---|---|---|---|")
+    print("| Collective | Size | Bare loop, us | Its spread | tbtui, us | Added |\n|---|---|---|---|---|---|")
     for name in arguments.names:
         ours, theirs = [], []
         for _ in range(arguments.repeats):
@@ -84,7 +84,8 @@ def main():
             theirs.append({size: bare(name, size, comm) for size in ours[-1]})
         for size in ours[0]:
             loop, own = (median(times[size] for times in side) for side in (theirs, ours))
-            print(f"| {name} | {exact_size(size)} | {loop:.2f} | {own:.2f} | {own / loop - 1:+.1%} |")
+            spread = (max(times[size] for times in theirs) - min(times[size] for times in theirs)) / loop
+            print(f"| {name} | {exact_size(size)} | {loop:.2f} | {spread:.1%} | {own:.2f} | {own / loop - 1:+.1%} |")
 
 
 if __name__ == "__main__":

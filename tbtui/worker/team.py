@@ -32,6 +32,8 @@ _UNDISTURBED_SECONDS = 0.1
 _SPIN_SECONDS = 0.25
 _NAP_SECONDS = 0.002
 _IDLE_NAP_SECONDS, _IDLE_NAP_RATIO = 0.02, 16
+# Always the same thread: a new one makes its first calls to a GPU slowly, which would count in a timing.
+_HELPER = ThreadPoolExecutor(1)
 
 
 class _SharedError(UsageError):
@@ -112,9 +114,7 @@ class Team:
 
         `watch` is told the seconds so far. If it raises, the thread is left behind.
         """
-        pool, began = ThreadPoolExecutor(1), time.monotonic()
-        outcome = pool.submit(work)
-        pool.shutdown(wait=False)
+        outcome, began = _HELPER.submit(work), time.monotonic()
         # It sleeps, or it would take the interpreter's lock from work that is being timed.
         while wait([outcome], _UNDISTURBED_SECONDS).not_done:
             self.attend()
