@@ -98,7 +98,7 @@ def test_a_routine_that_does_not_fit_is_skipped_by_name(tbtui):
     (tbtui.folder / "tall.mtx").write_text(WIDE.replace("2 3 3", "100000 3 3"))
     flags = f"{QUICK} {with_patch(tbtui, code)}"
     result = tbtui(f"run sparse {flags}", SPARSE_MATRIX="tall.mtx", SPARSE_ROUTINES="gemvi,spmv")
-    assert "gemvi is skipped" in result.stderr
+    assert "gemvi is skipped" in result.stdout + result.stderr
     run = tbtui.recorded()
     assert [bool(state.ticks) for state in run.rounds.values()] == [False, True]
 

@@ -14,12 +14,12 @@ def named(verdict):
     return [(suspect.name, suspect.kind, suspect.problem) for suspect in verdict.suspects]
 
 
-def sparse_run(ms, make=None, ends=True, **header):
+def sparse_run(ms, make=None, ends=True, size=10**9, **header):
     """`ms` has a row for each routine and a column for each device."""
     make = make or Maker(1, len(ms[0]))
     [names] = groups_of(make, len(ms[0]))
     rounds = [
-        round_of(at, [Operation("sparse", f"r{at}", (name,), "hipSPARSE", "sparse", 10**9, 10**8) for name in names])
+        round_of(at, [Operation("sparse", f"r{at}", (name,), "hipSPARSE", "sparse", size, 10**8) for name in names])
         for at in range(len(ms))
     ]
     run = make.run(rounds, header=header)
@@ -57,6 +57,15 @@ def test_one_slow_round_among_many_is_a_doubt():
         ["R0:G1 was 50% slow in r3, but in no other round. Run it again."],
     )
     assert Judge().verdict(sparse_run([[1, 2, 1, 1]])).outcome == "fail"
+
+
+def test_a_small_loss_beside_one_peer_is_a_doubt():
+    [doubt] = Judge().verdict(sparse_run([[1, 1.15]] * 3)).doubts
+    assert doubt == "R0:G1 was 13% slow, but its peers are too few or too noisy to be sure."
+
+
+def test_a_small_matrix_says_nothing_of_a_gpu():
+    assert Judge().verdict(sparse_run([[1, 1, 2]] * 3, size=MIB)).outcome == "unknown"
 
 
 def test_models_are_judged_apart():

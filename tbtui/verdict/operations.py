@@ -39,7 +39,7 @@ def review(run: Run, workers: Workers) -> Review:
     rates, tasks = run.totals.rates(), workers.tasks
     ns = rates.mean_ns[workers.slots]
     wrong = np.array([(task.round, task.number) in run.wrong_results for task in tasks], dtype=bool)
-    measured, brief = (ns > 0) & ~wrong, ns < BRIEFEST_NS
+    measured, brief = (ns > 0) & ~wrong, (ns < BRIEFEST_NS) | workers.small
     logs, doubt = steady(rates, workers.slots)
     logs[~measured | brief | (workers.excuse > 0)] = np.nan
     loss, is_slow = shortfalls(logs, doubt, workers.peers)
@@ -55,12 +55,15 @@ def review(run: Run, workers: Workers) -> Review:
     suspects, doubts = list(_wrong(workers, run)), []
     for worker, own in rounds.items():
         slow = own[loss[own] >= LEAST_LOSS] if overall[worker] else own[is_slow[own]]
+        name = _name(workers.devices[worker])
         if len(slow) >= min(_SLOW_ROUNDS, len(own)):
             suspects.append(_slow(workers, slow, len(own), rates.avg[workers.slots], expected))
+        elif usual[worker] >= LEAST_LOSS:
+            lack = f"{-np.expm1(-usual[worker]):.0%} slow"
+            doubts.append(f"{name} was {lack}, but its peers are too few or too noisy to be sure.")
         elif len(slow):
-            task = tasks[slow[0]]
-            lack = f"{-np.expm1(-loss[slow[0]]):.0%} slow in {task.operation.title}"
-            doubts.append(f"{_name(task.operation.devices)} was {lack}, but in no other round. Run it again.")
+            lack = f"{-np.expm1(-loss[slow[0]]):.0%} slow in {tasks[slow[0]].operation.title}"
+            doubts.append(f"{name} was {lack}, but in no other round. Run it again.")
     left = {"not measured": ~measured & ~wrong, "too brief to judge": measured & brief & (workers.excuse == 0)}
     left |= {excuse: measured & (workers.excuse == number) for number, excuse in enumerate(EXCUSES) if number}
     left["with no peer"] = ~np.isnan(logs) & ~judged

@@ -12,6 +12,8 @@ from tbtui.verdict.fabric import Fabric, Numbering, wiring
 
 # Why an operation says nothing of its devices. The first is for those that do.
 EXCUSES = ("", "on CPU stand-ins", "on a GPU that devices share")
+# A sparse routine that moves less shows how fast the host starts it, however long it takes.
+_LEAST_BYTES = 2**25
 
 
 class Workers:
@@ -31,6 +33,7 @@ class Workers:
         self.worker = np.array(own, dtype=np.intp)
         self.slots = np.array([task.slot for task in self.tasks], dtype=np.intp)
         self.excuse = np.array([self._excuse(devices) for devices in self.devices], dtype=np.intp)[self.worker]
+        self.small = np.array([_is_small(task.operation) for task in self.tasks], dtype=bool)
         keys = zip(self.tasks, self.build[self.worker].tolist(), strict=True)
         self.peers = np.array([peers[t.round, _work(t.operation), build] for t, build in keys], dtype=np.intp)
 
@@ -57,6 +60,10 @@ class Workers:
         if self._run.header.backend == "cpu":
             return int(len(self.hosts(names)) == 1)
         return 2 * self._folded
+
+
+def _is_small(operation: Operation) -> bool:
+    return operation.kind == "sparse" and 0 < operation.bytes < _LEAST_BYTES
 
 
 def _work(operation: Operation) -> Hashable:

@@ -77,7 +77,7 @@ def _shape_of(path: Path, changed: int) -> Shape:
         step = -(-a.shape[0] // _PRODUCT_SLICES)
         product_nnz = sum((pattern[row : row + step] @ transpose).nnz for row in range(0, a.shape[0], step))
     blocks = {routine: len(in_blocks(pattern, block).indices) for routine, block in BLOCKS.items()}
-    sizes = *a.shape, int(a.nnz), int(lower.nnz)
+    sizes = int(a.shape[0]), int(a.shape[1]), int(a.nnz), int(lower.nnz)
     return Shape(path.name, *sizes, blocks, products, int(product_nnz), unsuited, str(path), checksum(a))
 
 
