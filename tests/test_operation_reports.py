@@ -84,7 +84,7 @@ def test_a_collective_opens_on_bandwidth_against_size_with_the_odd_group_first()
     assert re.search(r"▸ A ✗R1:G0..R1:G3 +node02 +›FAILED +130.5.*\n.*B R0:G0..R0:G3 +node01 +75.0 +130.5", first)
     assert re.search(r"R0:G0..R0:G3 +10000000 +200.00 +50.00 +75.00", table)
     assert re.search(r"R0:G0..R0:G3 +node01 +N/A +0%", peers)
-    assert ("1 of 2 groups" in filtered, "R1:G0.." in filtered.partition("╭")[2]) == (True, False)
+    assert ("1 of 2 groups" in filtered, "✗R1:G0.." in filtered) == (True, False)
 
 
 def test_a_live_sparse_run_shows_the_latest_tick_of_each_device():

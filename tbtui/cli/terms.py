@@ -39,7 +39,7 @@ def _runs_of(path: Path) -> list[Run]:
         raise UsageError(f"The baseline {path} is no run. Give --baseline a record of tbtui, or a log.")
     runs = [run for run in _logged_runs(path) or load(path).phases if _has_bandwidth(run)]
     if not runs:
-        raise UsageError(f"The baseline {path} has no measured bandwidth of a link. Give --baseline a run of transfers.")
+        raise UsageError(f"The baseline {path} has no measured bandwidth of a link. Give one with transfers.")
     return runs
 
 
