@@ -54,7 +54,7 @@ def test_the_record_from_a_real_gpu_opens_whole():
 
 def test_every_flag_of_result_is_described():
     flags = {flag for command in result.commands.values() for parameter in command.params for flag in parameter.opts}
-    assert flags <= set(re.findall(r"-[a-z-]+", read("docs/rules.md")))
+    assert flags <= set(re.findall(r"-[a-z_-]+", read("docs/rules.md")))
 
 
 def test_the_example_rules_load(tmp_path):

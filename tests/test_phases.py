@@ -165,7 +165,7 @@ def steered(keys, helm):
 
 def test_the_dialog_shows_a_refusal_and_starts_another_preset():
     assert steered("s 9 G ctrl+r", Helm())[0] == "✗ Not changed. There is [b]no room."
-    assert steered("s x ctrl+r ctrl+p r enter 1 M ctrl+r", helm := Helm())[0] == ""
+    assert steered("s x ctrl+r ctrl+p r r r enter 1 M ctrl+r", helm := Helm())[0] == ""
     assert helm.asked == [Wish("ring_latency", "1M")]
 
 
