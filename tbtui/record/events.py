@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from tbtui.record.operations import Operation
 from tbtui.record.parts import (
     Count,
     Device,
@@ -90,6 +91,8 @@ class Round(Line, frozen=True):
     tuning: Tuning | None = None
     # Comments of a config, which are printed before it.
     notes: list[str] = []
+    # A round has transfers or operations, never both.
+    operations: list[Operation] = []
 
 
 class Tick(Line, frozen=True):
@@ -185,6 +188,17 @@ class Mismatch(Line, frozen=True):
     found_from: str | None = None
 
 
+class WrongResult(Line, frozen=True):
+    """Of an operation."""
+
+    t: Seconds
+    round: int
+    operation: Count
+    reason: str
+    # Those that hold a wrong result, where that is known.
+    devices: list[str] = []
+
+
 class LinkDown(Line, frozen=True):
     """A NIC transfer that the run goes on without."""
 
@@ -245,6 +259,7 @@ Event = (
     | Checkpoint
     | Stretch
     | Mismatch
+    | WrongResult
     | LinkDown
     | Notice
     | Phase

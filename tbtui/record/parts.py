@@ -52,6 +52,8 @@ class Device(Part, frozen=True):
     numa: int | None = None
     # The CPU can address its memory.
     large_bar: bool = False
+    # As the ranks started. Stand-ins have an even share of what their host had free.
+    free_bytes: Count | None = None
 
 
 class Nic(Part, frozen=True):
@@ -118,6 +120,10 @@ class Imported(Part, frozen=True):
     repeat: int = 0
     # The log has a row for each transfer and executor.
     detailed: bool = False
+    # The tool itself says that the run is not valid. Its figures are kept.
+    invalid: bool = False
+    # Of operations: what its return code is named after, if it ended before the first.
+    benchmark: str = ""
 
 
 class Model(Part, frozen=True):

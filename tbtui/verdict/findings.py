@@ -1,5 +1,6 @@
 """What a verdict says."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -7,8 +8,9 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from tbtui.record.totals import Floats
+from tbtui.record.transfers import Transfer
 
-Kind = Literal["link", "gpu", "cpu", "nic", "host", "rail", "switch", "run"]
+Kind = Literal["link", "gpu", "cpu", "nic", "host", "rail", "switch", "group", "run"]
 Direction = Literal["both", "sending", "receiving", "one way"]
 # The gravest first. "slow" is against peers, "fallen" against the baseline, and the last three against its own past.
 Problem = Literal[
@@ -50,10 +52,12 @@ class Suspect(Struct, frozen=True):
     since: float | None = None
     # Other parts that would explain the same links.
     alternatives: tuple[str, ...] = ()
-    # Of the transfers that it explains, in the run's totals.
+    # Of the transfers and operations that it explains, in the run's totals.
     slots: tuple[int, ...] = ()
     # The start and the end of its dips, as far as they are kept.
     dips: tuple[tuple[float, float], ...] = ()
+    # The devices of a group.
+    members: tuple[str, ...] = ()
 
 
 class Change(NamedTuple):
@@ -87,6 +91,16 @@ class Leads(NamedTuple):
     open: frozenset[int]
 
 
+class Bound(NamedTuple):
+    """The GB/s of the slowest hop of a ring. It is shown, and never judged by."""
+
+    gbps: float
+    slowest: Transfer
+    hosts: tuple[str, ...]
+    # The ring's run, as in "phase 1".
+    source: str
+
+
 class Verdict(NamedTuple):
     # The worst first.
     suspects: list[Suspect]
@@ -101,6 +115,10 @@ class Verdict(NamedTuple):
     so_far: bool = False
     comparison: Comparison | None = None
     leads: Leads | None = None
+    # By the devices of a collective's group.
+    bounds: Mapping[tuple[str, ...], Bound] = {}
+    # The ring run that was given, if it sets no bound.
+    unused_ring: str = ""
 
     @property
     def outcome(self) -> Literal["pass", "fail", "unknown"]:

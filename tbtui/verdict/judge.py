@@ -1,13 +1,13 @@
 """From a run to its verdict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
 from tbtui.record import steps
 from tbtui.record.run import Run
-from tbtui.verdict import coverage, trends
+from tbtui.verdict import coverage, operations, trends
 from tbtui.verdict.baseline import Baseline
 from tbtui.verdict.causes import Explainer
 from tbtui.verdict.checks import Checks
@@ -19,17 +19,26 @@ from tbtui.verdict.findings import Verdict
 from tbtui.verdict.merging import merged
 from tbtui.verdict.nominal import Nominal
 from tbtui.verdict.peers import against_peers, outrun
+from tbtui.verdict.ring_bounds import RingRun, with_bounds
 from tbtui.verdict.suspects import by_part, slow_suspect
 from tbtui.verdict.switches import of_hosts, unswitched
 from tbtui.verdict.telemetry import Telemetry
 from tbtui.verdict.wiring import as_designed, gaps
+from tbtui.verdict.workers import Workers
 
 
 class Judge:
     """Of one run. It keeps what it has worked out of the plan, so that it is quick to ask again as the run goes."""
 
-    def __init__(self, switches: Mapping[str, str] | None = None, baseline: Run | None = None, *others: Run) -> None:
+    def __init__(
+        self,
+        switches: Mapping[str, str] | None = None,
+        baseline: Run | None = None,
+        *others: Run,
+        rings: Sequence[RingRun] = (),
+    ) -> None:
         """Of several baselines, each phase is compared with the one that is most like it."""
+        self._rings = rings
         self._switches = switches
         self._baselines = [baseline, *others] if baseline else []
         self._case: _Case | None = None
@@ -37,7 +46,7 @@ class Judge:
 
     def fresh(self) -> "Judge":
         """With the same terms, for another thread."""
-        return Judge(self._switches, *self._baselines)
+        return Judge(self._switches, *self._baselines, rings=self._rings)
 
     def verdict(self, run: Run) -> Verdict:
         if self._phase != len(run.earlier):
@@ -48,20 +57,21 @@ class Judge:
             self._case = _Case(run, self._switches, baseline)
         elif len(self._case.fabric.flows) < len(run.index.flows):
             self._case.follow(run)
-        return self._case.verdict(run)
+        return with_bounds(self._case.verdict(run), run, self._rings)
 
 
 class _Case:
     def __init__(self, run: Run, switches: Mapping[str, str] | None, baseline: Run | None) -> None:
         designed, self._miswired = as_designed(run)
         self._gaps = gaps(run.header)
-        leaves = of_hosts(run.header, switches)
+        self._leaves = leaves = of_hosts(run.header, switches)
         self.fabric = Fabric(designed, leaves)
         self._unswitched = unswitched(run.header, leaves) if switches else []
         self._nominal = Nominal(run.header)
         self._telemetry = Telemetry(run.header)
         self._baseline = Baseline(run.header, baseline) if baseline else None
         self._checks: Checks | None = None
+        self._workers: Workers | None = None
         self.follow(run)
 
     def follow(self, run: Run) -> None:
@@ -93,11 +103,13 @@ class _Case:
         found += [*failures(run, fabric, explainer, figures), *self._miswired, *self._telemetry.errors()]
         review = self._checks.review(run, explainer, found, figures, expected) if self._checks else None
         found = review.suspects if review else found
+        of_operations = self._review_operations(run)
+        found = [*found, *operations.unexplained(of_operations.suspects, found)]
         suspects = [replace(suspect, telemetry=self._telemetry.about(suspect)) for suspect in merged(found)]
 
         slots = len(run.course.tracks.ticks)
         by_slot, blamed = np.full(slots, np.nan), np.full(slots, -1)
-        by_slot[fabric.slots] = expected
+        by_slot[fabric.slots], by_slot[of_operations.slots] = expected, of_operations.expected
         for position, suspect in reversed(list(enumerate(suspects))):
             blamed[list(suspect.slots)] = position
 
@@ -111,9 +123,17 @@ class _Case:
         compared = baseline.describe(figures, by_peers) if baseline else ([], [])
         doubts += self._gaps + outrun(fabric, figures, levels) + over_time[0] + compared[0]
         covered += on_nominal + over_time[1] + self._unswitched + compared[1]
+        doubts += of_operations.doubts
+        # The first sentence goes into the headline.
+        covered = covered + of_operations.coverage if fabric.flows else of_operations.coverage + covered
         comparison = baseline.comparison(fabric, slots) if baseline else None
         verdict = Verdict(suspects, doubts, covered, by_slot, blamed, run.end is None, comparison)
         return review.added_to(verdict) if review else verdict
+
+    def _review_operations(self, run: Run) -> operations.Review:
+        if self._workers is None or len(self._workers.slots) != len(run.index.tasks):
+            self._workers = Workers(run, self.fabric, self._leaves)
+        return operations.review(run, self._workers)
 
 
 def _likeness(run: Run, other: Run) -> list[bool]:
