@@ -50,6 +50,12 @@ def test_sparse_tables_name_the_library_with_few_devices_or_many():
     assert re.search(r"R3:G3 +│ node04 │ +100.00 │ +200.00", many)
 
 
+def test_the_device_that_the_verdict_blames_is_marked_and_comes_first():
+    run = sparse(slow="R1:G2")
+    assert re.search(r"spmv .* 200.00 │ +100.00! │ 200.00", exported(run, "txt"))
+    assert re.search(r"(?s)✗R1:G2 +R0:G0.*spmv +rocSPARSE +›?100.0↓ +200.0", screens(run)[0])
+
+
 def test_transfers_and_operations_share_one_csv_and_one_summary():
     lines = exported(mixed(), "csv").splitlines()
     assert lines[0].startswith("round,src,dst,executor,bytes,gbps_avg,gbps_min,gbps_max,samples,ring,")
@@ -78,7 +84,7 @@ def test_a_collective_opens_on_bandwidth_against_size_with_the_odd_group_first()
     assert re.search(r"▸ A ✗R1:G0..R1:G3 +node02 +›FAILED +130.5.*\n.*B R0:G0..R0:G3 +node01 +75.0 +130.5", first)
     assert re.search(r"R0:G0..R0:G3 +10000000 +200.00 +50.00 +75.00", table)
     assert re.search(r"R0:G0..R0:G3 +node01 +N/A +0%", peers)
-    assert ("1 of 2 groups" in filtered, "R1:G0.." in filtered.partition("╭")[2]) == (True, False)
+    assert ("1 of 2 groups" in filtered, "✗R1:G0.." in filtered) == (True, False)
 
 
 def test_a_live_sparse_run_shows_the_latest_tick_of_each_device():

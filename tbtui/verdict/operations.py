@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tbtui.record.events import NOMINAL_BYTES
 from tbtui.record.run import Run
-from tbtui.record.tasks import Task, figures_at
+from tbtui.record.tasks import Task, figures_at, group_name
 from tbtui.record.totals import Floats
 from tbtui.units import format_rate, plural
 from tbtui.verdict.fabric import Ints, Mask, is_gpu
@@ -39,7 +39,7 @@ def review(run: Run, workers: Workers) -> Review:
     rates, tasks = run.totals.rates(), workers.tasks
     ns = rates.mean_ns[workers.slots]
     wrong = np.array([(task.round, task.number) in run.wrong_results for task in tasks], dtype=bool)
-    measured, brief = (ns > 0) & ~wrong, ns < BRIEFEST_NS
+    measured, brief = (ns > 0) & ~wrong, (ns < BRIEFEST_NS) | workers.small
     logs, doubt = steady(rates, workers.slots)
     logs[~measured | brief | (workers.excuse > 0)] = np.nan
     loss, is_slow = shortfalls(logs, doubt, workers.peers)
@@ -55,12 +55,15 @@ def review(run: Run, workers: Workers) -> Review:
     suspects, doubts = list(_wrong(workers, run)), []
     for worker, own in rounds.items():
         slow = own[loss[own] >= LEAST_LOSS] if overall[worker] else own[is_slow[own]]
+        name = group_name(workers.devices[worker])
         if len(slow) >= min(_SLOW_ROUNDS, len(own)):
             suspects.append(_slow(workers, slow, len(own), rates.avg[workers.slots], expected))
+        elif usual[worker] >= LEAST_LOSS:
+            lack = f"{-np.expm1(-usual[worker]):.0%} slow"
+            doubts.append(f"{name} was {lack}, but its peers are too few or too noisy to be sure.")
         elif len(slow):
-            task = tasks[slow[0]]
-            lack = f"{-np.expm1(-loss[slow[0]]):.0%} slow in {task.operation.title}"
-            doubts.append(f"{_name(task.operation.devices)} was {lack}, but in no other round. Run it again.")
+            lack = f"{-np.expm1(-loss[slow[0]]):.0%} slow in {tasks[slow[0]].operation.title}"
+            doubts.append(f"{name} was {lack}, but in no other round. Run it again.")
     unsampled = "with no time to compare" if run.header.imported else "not measured"
     left = {unsampled: ~measured & ~wrong, "too brief to judge": measured & brief & (workers.excuse == 0)}
     left |= {excuse: measured & (workers.excuse == number) for number, excuse in enumerate(EXCUSES) if number}
@@ -83,13 +86,9 @@ def _middle(values: Floats) -> float:
     return float(sorted(values.tolist())[(len(values) - 1) // 2])
 
 
-def _name(devices: tuple[str, ...]) -> str:
-    return devices[0] if len(devices) == 1 else f"{devices[0]}..{devices[-1]}"
-
-
 def _suspect(workers: Workers, tasks: list[Task], problem: Problem, evidence: list[str]) -> Suspect:
     devices, slots = tasks[0].operation.devices, tuple(task.slot for task in tasks)
-    one = Suspect(_name(devices), "group", problem, workers.hosts(devices), evidence=tuple(evidence), slots=slots)
+    one = Suspect(group_name(devices), "group", problem, workers.hosts(devices), evidence=tuple(evidence), slots=slots)
     if len(devices) == 1:
         return replace(one, kind="gpu" if is_gpu(devices[0]) else "cpu")
     return replace(one, evidence=(*evidence, f"Its devices: {_some(devices)}."), members=devices)
@@ -140,7 +139,7 @@ def _describe(run: Run, workers: Workers, judged: Mask, left: dict[str, Mask]) -
     if not run.index.flows and not judged.any():
         doubts.append(f"No operation could be judged{': ' * bool(reasons)}{reasons}.")
     elif not run.index.flows and unseen and run.end:
-        doubts.append(f"{_some([_name(workers.devices[worker]) for worker in unseen])} could not be compared.")
+        doubts.append(f"{_some([group_name(workers.devices[worker]) for worker in unseen])} could not be compared.")
     if run.end and not run.header.endless and (count := int(np.sum(left.get("not measured", 0)))):
         doubts.append(f"{plural(count, 'operation')} of the plan did not run.")
     return doubts, coverage
