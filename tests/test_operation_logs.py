@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 from imported import MADE_UP, runs_of
 from printed import benchmarks, by_node, hpcg, metrics, results, sparse, table, write
 
+from tbtui.cli.subject import Subject
 from tbtui.errors import UsageError
 from tbtui.record.logs.hints import Hints
+from tbtui.report.verdict_files import worst
 from tbtui.rules.sources import read_results
 
 A100 = ("allreduce", "alltoall", "allgather", "broadcast", "reduce", "reducescatter")
@@ -120,12 +122,22 @@ def test_a_failed_sparse_check_is_wrong_data(tmp_path):
     assert metrics(tmp_path, sparse() + log) == {"sparse/csrmv_gflops:0": 123.45, "sparse/return_code": 1}
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "word"), [(table(), table(hosts=("n2",)), "#\n#    "), (sparse(), sparse(device=1), "transA")]
+)
+def test_runs_that_print_into_each_other_are_refused(tmp_path, first, second, word):
+    (one, _, rest), (other, _, others_rest) = first.partition(word), second.partition(word)
+    with pytest.raises(UsageError, match="went on at once"):
+        results(tmp_path, one + other + word + rest + word + others_rest)
+    assert figures(metrics(tmp_path, second)).items() <= by_node(results(tmp_path, one + second)).popitem()[1].items()
+
+
 def test_a_jobs_output_is_one_node_whatever_tools_it_ran(tmp_path):
     found = by_node(results(tmp_path, table() + table("alltoall") + hpcg() + sparse()))
     assert benchmarks(found.pop("n1")) == {"rccl-bw:allreduce-r8", "rccl-bw:alltoall-r8", "gpu-hpcg:r8", "sparse"}
     assert not found
     runs = runs_of(tmp_path, hpcg() + MADE_UP["rings"] + table())
-    assert [run.header.imported.tool for run in runs] == ["rocHPCG", "TransferBench", "rccl-tests"]
+    assert [run.header.imported.tool for run in runs] == ["TransferBench", "rccl-tests", "rocHPCG"]
 
 
 def test_a_log_without_a_host_joins_only_the_one_that_its_path_or_the_user_names(tmp_path):
@@ -135,6 +147,15 @@ def test_a_log_without_a_host_joins_only_the_one_that_its_path_or_the_user_names
     assert {node for node, own in by_node(found).items() if FINAL in own} == {"gpu-1", "gpu-12", f"{paths[-1]}:R0"}
     assert sum("--host" in notice for notice in found.notices) == 1
     assert {FINAL, "rccl-bw:allreduce-r8/return_code"} <= metrics(tmp_path, table(), hpcg(), hosts=("n1",)).keys()
+
+
+def test_a_run_that_needs_a_name_does_not_cost_a_folder_or_transfers(tmp_path):
+    nameless = table("alltoall", checked=False)
+    write(tmp_path, {"a.log": nameless})
+    with pytest.raises(UsageError, match="--name"):
+        read_results([tmp_path])
+    write(tmp_path, {"b.log": MADE_UP["rings"] + nameless})
+    assert sum("--name" in notice for notice in read_results([tmp_path]).notices) == 2
 
 
 def test_a_name_goes_to_the_runs_that_it_fits(tmp_path):
@@ -168,6 +189,33 @@ def test_a_name_goes_to_the_runs_that_it_fits(tmp_path):
 def test_a_flag_that_does_not_fit_is_refused(tmp_path, log, hints, message):
     with pytest.raises(UsageError, match=message):
         results(tmp_path, log, **hints)
+
+
+def checked(folder, log):
+    judged = Subject(*write(folder, {"job.out": log}), None, None).judged
+    return worst(judged).verdict
+
+
+def test_check_fails_wrong_data_and_doubts_an_invalid_run(tmp_path):
+    assert [(one.problem, one.hosts) for one in checked(tmp_path, table(wrong="4")).suspects] == [
+        ("wrong data", ("n1",))
+    ]
+    assert checked(tmp_path, hpcg(invalid=True)).doubts[0] == "The run is invalid, as rocHPCG itself says."
+    assert "did not run" not in str(checked(tmp_path, hpcg()).doubts)
+
+
+def test_sparse_devices_are_compared_by_their_rates_and_not_by_rounded_times(tmp_path):
+    calls = [sparse(device=n).replace("0.25", "0.04" if n == 1 else "0.03") for n in range(7)]
+    [slow] = checked(tmp_path, "".join(calls) + sparse(device=7, gflops=60.75).replace("0.25", "0.07")).suspects
+    assert slow.name == "R0:G7"
+    assert "60.8 GFLOP/s against 123." in slow.evidence[0]
+
+
+def test_operations_without_peers_leave_the_verdict_to_the_transfers_beside_them(tmp_path):
+    sound = corpus("transferbench/rings_2x4.log").read_text(encoding="utf-8")
+    assert checked(tmp_path, sound + table() + hpcg()).outcome == checked(tmp_path, sound).outcome == "pass"
+    assert checked(tmp_path, sound + hpcg(invalid=True)).outcome == "unknown"
+    assert checked(tmp_path, sound + table(wrong="1")).outcome == "fail"
 
 
 def test_the_hygon_rules_are_filled_straight_from_logs(tbtui, tmp_path):

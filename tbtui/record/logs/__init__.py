@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tbtui.errors import UsageError
 from tbtui.record.logs import collectives, hpcg, rocsparse, transferbench
 from tbtui.record.logs.draft import Draft, events_of, header_of
-from tbtui.record.logs.hints import Hints, Name, choose_placement, give_name, require_names
+from tbtui.record.logs.hints import Hints, Name, choose_placement, give_name, named
 from tbtui.record.logs.hosts import give_host, hosts_from_neighbours, hosts_from_prefixes
 from tbtui.record.logs.lines import Line, clean_lines, head
 from tbtui.record.reader import open_record
@@ -49,7 +49,6 @@ def drafts_of(path: Path) -> list[Draft]:
         drafts += found
     if refusals and not drafts:
         raise UsageError(f"{path} {refusals[0]}")
-    drafts.sort(key=lambda draft: draft.line)
     for refusal in refusals:
         drafts[0].remarks.append(f"A part of the log is left out. That part {refusal}")
     return drafts
@@ -68,7 +67,7 @@ def settle(given: Sequence[Logs], hints: Hints) -> None:
 
 def runs_of(path: Path, drafts: list[Draft]) -> list[Run]:
     """Each has a phase of its own."""
-    require_names(path, drafts)
+    drafts = named(path, drafts)
     _count_repeats(drafts)
     runs = []
     for phase, draft in enumerate(drafts):
@@ -78,11 +77,6 @@ def runs_of(path: Path, drafts: list[Draft]) -> list[Run]:
         for event in events_of(draft, phase):
             run.apply(event)
     return runs
-
-
-def is_stand_in(host: str) -> bool:
-    """Whether it is only the rank or the task of a host that its log does not name."""
-    return bool(re.fullmatch(r"(?:R|task )[0-9]+", host))
 
 
 def _importers_for(path: Path) -> list[Importer]:
