@@ -5,4 +5,4 @@ import time
 # A deadline counts the imports too.
 STARTED = time.monotonic()
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
