@@ -8,7 +8,7 @@ from tbtui.verdict.findings import Verdict
 from tbtui.verdict.judge import Judge
 
 _LEAST_REST_SECONDS, _MOST_REST_SECONDS = 0.5, 30
-_REST_FACTOR = 50
+_REST_FACTOR = 100
 
 
 class Judging:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from rich.style import Style
 
+from tbtui.record.events import Header
 from tbtui.record.run import Run
 from tbtui.report import verdict_words, words
 from tbtui.ui import palette
@@ -17,10 +18,10 @@ from tbtui.units import format_clock
 _TEXT_COLUMN = 20
 
 Entry = tuple[float, str, str, Style]
+Line = tuple[str, str, Style]
 
 
-def entries(frame: Frame) -> Iterator[Entry]:
-    run, header = frame.run, frame.run.header
+def _set_up(header: Header) -> Iterator[Entry]:
     if not header.imported:
         yield 0, "command", shlex.join(header.command), palette.STRONG
         yield 0, "started", f"{header.started}, {header.backend} back end", palette.TEXT
@@ -42,6 +43,10 @@ def entries(frame: Frame) -> Iterator[Entry]:
         yield 0, f"rank {rank.rank}", f"{', '.join(filter(None, (rank.host, models)))}: {devices}", palette.TEXT
     if header.duration:
         yield 0, "limit", f"The run ends by itself at {format_clock(header.duration)}.", palette.TEXT
+
+
+def _happenings(frame: Frame) -> Iterator[Entry]:
+    run, header = frame.run, frame.run.header
     # Those of a log are among its cautions and problems.
     notices = () if header.imported else run.notices
     noticed = {notice.text for notice in notices}
@@ -76,8 +81,18 @@ def _ending_style(run: Run) -> Style:
     return palette.GOOD if run.validation == "passed" else palette.BAD
 
 
+def _wrapped(entries: Iterator[Entry], room: int, header: Header) -> list[Line]:
+    return [
+        (f"{format_clock(t) * (not header.imported):>7}  {kind[:9]}" if number == 0 else "", line, style)
+        for t, kind, text, style in entries
+        for number, line in enumerate(textwrap.wrap(text, room) if len(text) > room else [text])
+    ]
+
+
 class LogTab(RunPane, ScrollingPane, can_focus=True):
     _follows = True
+    # The lines of a header at a width: there is one for each rank.
+    _opening: tuple[Header, int, list[Line]] | None = None
 
     def focus_first(self) -> None:
         self.screen.set_focus(self)
@@ -88,12 +103,10 @@ class LogTab(RunPane, ScrollingPane, can_focus=True):
 
     def draw(self, canvas: Canvas) -> None:
         room, rows = max(canvas.width - _TEXT_COLUMN - 2, 10), max(canvas.height - 2, 0)
-        timed = not self.frame.run.header.imported
-        lines = [
-            (f"{format_clock(t) * timed:>7}  {kind[:9]}" if number == 0 else "", line, style)
-            for t, kind, text, style in entries(self.frame)
-            for number, line in enumerate(textwrap.wrap(text, room) if len(text) > room else [text])
-        ]
+        header = self.frame.run.header
+        if not self._opening or self._opening[0] is not header or self._opening[1] != room:
+            self._opening = header, room, _wrapped(_set_up(header), room, header)
+        lines = self._opening[2] + _wrapped(_happenings(self.frame), room, header)
         self._follows = self._follows or self.top >= len(lines) - rows
         if self._follows:
             self.top = len(lines)

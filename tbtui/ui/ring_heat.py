@@ -88,8 +88,10 @@ def strip(ring: RingLinks, cells: Cells, row: int, plain: bool) -> list[Span]:
     width = hop_width(ring, cells.shades.shape[1])
     count, gap = len(ring.hops), width > 1
     states = zip(cells.shades[row, :count].tolist(), cells.blamed[row, :count].tolist(), strict=True)
-    hops = [heat.cell(*state, width - gap, plain, "▆") for state in states]
-    return [span for hop in hops for span in (hop, (" ", palette.TEXT))] if gap else heat.merged(hops)
+    hops = (heat.cell(*state, width - gap, plain, "▆") for state in states)
+    # A gap joins the hop before it unless that is filled, so that a sound ring is one span.
+    spaced = ([(text, style), (" " * gap, palette.TEXT if style.bgcolor else style)] for text, style in hops)
+    return heat.merged([span for pair in spaced for span in pair])
 
 
 def _gravity(readings: Readings) -> Floats:

@@ -1,5 +1,6 @@
 """Many rings, worst first: a line for each, with a strip of its hops."""
 
+from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -99,8 +100,9 @@ class RingOverview(HeatPane, ScrollingPane, can_focus=True):
             canvas.put(2, y, ("●" * (len(frame.run.rounds) > 1 and frame.is_running(ring.round)), palette.GOOD))
             canvas.put(3, y, (f"Ring {ring.id}", palette.BAD if sign else palette.TEXT), (sign, palette.BAD))
             canvas.put(4 + name_width, y, (shorten(self._hosts(ring), host_width - 2) * bool(host_width), palette.DIM))
-            figures = (getattr(spread(values[ring.hops.start : ring.hops.stop]), how) for _, how, values in columns)
-            text = "".join(figure(value).rjust(_FIGURE_CELLS) for value in figures)
+            text = "".join(
+                _figure(how, values[ring.hops.start : ring.hops.stop].tobytes()) for _, how, values in columns
+            )
             canvas.put_right(left - 2, y, (text[1:], palette.TEXT))
             canvas.put(left, y, *ring_heat.strip(ring, cells, row, self.is_plain))
         canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
@@ -154,3 +156,9 @@ class RingOverview(HeatPane, ScrollingPane, can_focus=True):
 
     def _worst(self, ring: RingLinks) -> int:
         return ring_heat.HopHeat(self.frame).worst(ring, self.selection.passes(self.frame))
+
+
+@lru_cache(maxsize=512)
+def _figure(statistic: str, values: bytes) -> str:
+    """Most frames have the figures of the one before."""
+    return figure(getattr(spread(np.frombuffer(values)), statistic)).rjust(_FIGURE_CELLS)

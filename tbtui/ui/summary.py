@@ -23,9 +23,9 @@ from tbtui.ui.rule_picker import RulePicker
 from tbtui.ui.summary_table import SummaryTable
 
 _POLL_SECONDS = 0.05
-# New data reruns the rules at most this often, and for at most a fiftieth of a core.
+# New data reruns the rules at most this often, and for at most a hundredth of a core.
 _DATA_SECONDS = 1.0
-_REST_FACTOR = 50
+_REST_FACTOR = 100
 
 
 class Data(NamedTuple):
