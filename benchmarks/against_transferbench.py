@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 import cupy
-import pexpect
+from pseudo_terminal import Screen
 
 from tbtui.record.reader import load
 from tbtui.units import parse_size
@@ -62,13 +62,13 @@ class Bench:
         subprocess.run(self.tbtui_command(size, blocks, *more), check=True, capture_output=True)
         return self.recorded_rates()
 
+    def on_screen(self, size, blocks, *more):
+        return Screen(*self.tbtui_command(size, blocks, *more)[3:], command=[sys.executable, "-m", "tbtui"])
+
     def tbtui_live(self, size, blocks, *more):
-        program, *arguments = self.tbtui_command(size, blocks, *more)
-        environment = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
-        with pexpect.spawn(program, arguments, dimensions=(50, 200), env=environment, timeout=120) as screen:
-            screen.expect_exact("DONE", searchwindowsize=8192)
-            screen.send("q")
-            screen.expect(pexpect.EOF)
+        screen = self.on_screen(size, blocks, *more)
+        screen.read(120, "DONE")
+        screen.close()
         return self.recorded_rates()
 
     def tbtui_run(self, *words):
@@ -138,7 +138,7 @@ def blocks(bench):
 
 
 def sizes(bench):
-    names = ["4K", "1M", "64M", "256M", "1G"]
+    names = ["4K", "1M", "64M", "256M", "4G"]
     ours = [median(bench.tbtui(size, bench.all_blocks)[0] for _ in range(REPEATS)) for size in names]
     theirs = [bench.transferbench(size, [bench.all_blocks])[0] for size in names]
     ceilings = [memcpy_ceiling(size) for size in names]
@@ -216,10 +216,18 @@ def watching(bench):
     table(f"GB/s at {SIZE}, headless and on a 200x50 screen", rows)
 
 
+def first_sample(bench):
+    times = []
+    for _ in range(REPEATS):
+        screen = bench.on_screen(SIZE, 8)
+        times.append(screen.first_frame())
+        screen.close()
+    print(f"\nThe first sample is on the screen after {median(times):.2f} s.")
+
+
 def main():
-    parts = {
-        part.__name__: part for part in (blocks, sizes, host_links, shapes, small, whole_command, sweeps, watching)
-    }
+    every = blocks, sizes, host_links, shapes, small, whole_command, sweeps, watching, first_sample
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("transferbench", type=Path, help="the TransferBench binary")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

@@ -16,10 +16,11 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYT
 
 
 class Screen:
-    def __init__(self, *words):
+    def __init__(self, *words, command=None):
         environment = ENVIRONMENT | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8"}
         self.began = time.perf_counter()
-        self.child = pexpect.spawn(COMMAND, list(map(str, words)), dimensions=(50, 200), env=environment)
+        program, *arguments = map(str, [*(command or [COMMAND]), *words])
+        self.child = pexpect.spawn(program, arguments, dimensions=(50, 200), env=environment)
         self.child.delaybeforesend = None
         self.process = psutil.Process(self.child.pid)
         # The rate of the line, if it is limited.
