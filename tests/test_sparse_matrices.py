@@ -67,6 +67,8 @@ def test_kinds_of_matrix(saved, kind, entries, dense):
         (SQUARE + "\0", "no text"),
         (gzip.compress(SQUARE.encode(), mtime=0)[:-12], "ended before"),
         (SQUARE.replace("3 3 1e1", "4 3 1"), "Line 8: Row index out of bounds"),
+        (SQUARE.replace("0.5", "0,5"), "0,5 is no number"),
+        (SQUARE.replace("1e1", "1.0D+01"), "1.0D.01 is no number"),
         (SQUARE.replace("1e1", "nan"), "NaN"),
         (SQUARE.replace("1e1", "1e200"), "beyond 1e.100"),
         (text_of("coordinate complex general", "1 1 1", "1 1 1 1"), "is complex"),

@@ -5,6 +5,7 @@ import contextlib
 import gzip
 import itertools
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from functools import lru_cache
@@ -30,7 +31,9 @@ _LARGEST_VALUE = 1e100
 _SOLVE_ERROR = 1e-12
 _PRODUCT_SLICES = 64
 _GZIP, _BANNER = b"\x1f\x8b", b"%%MatrixMarket"
-_START_BYTES, _PIECE_BYTES = 256, 1024
+_START_BYTES, _PIECE_BYTES = 256, 2**16
+# SciPy would read such a number up to its comma, or without its exponent.
+_MISREAD = re.compile(rb"(?m)^[ \t]*[0-9][0-9 \t]{0,80}?([-0-9.]{1,40}[,dD][-+0-9]+)")
 
 
 def read(path: Path) -> Matrix:
@@ -93,11 +96,15 @@ class _Text:
 
     def __init__(self, file: IO[bytes]) -> None:
         """`file` stands after the banner, which SciPy takes in one spelling only."""
-        self._pieces = itertools.chain([_BANNER], iter(lambda: file.read(_PIECE_BYTES), b""), [b"\n"])
+        self._pieces = itertools.chain(
+            [_BANNER], iter(lambda: file.read(_PIECE_BYTES) + file.readline(_PIECE_BYTES), b""), [b"\n"]
+        )
 
     def read(self, size: int) -> bytes:
         if b"\0" in (data := next(self._pieces, b"")):
             raise ValueError("it holds bytes that are no text")
+        if any(sign in data for sign in b",dD") and (found := _MISREAD.search(data)):
+            raise ValueError(f"{found[1].decode()} is no number; write it with a decimal point, and E for an exponent")
         return data
 
 
