@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tbtui.record.events import NOMINAL_BYTES
 from tbtui.record.run import Run
-from tbtui.record.tasks import Task, figures_at
+from tbtui.record.tasks import Task, figures_at, group_name
 from tbtui.record.totals import Floats
 from tbtui.units import format_rate, plural
 from tbtui.verdict.fabric import Ints, Mask, is_gpu
@@ -55,7 +55,7 @@ def review(run: Run, workers: Workers) -> Review:
     suspects, doubts = list(_wrong(workers, run)), []
     for worker, own in rounds.items():
         slow = own[loss[own] >= LEAST_LOSS] if overall[worker] else own[is_slow[own]]
-        name = _name(workers.devices[worker])
+        name = group_name(workers.devices[worker])
         if len(slow) >= min(_SLOW_ROUNDS, len(own)):
             suspects.append(_slow(workers, slow, len(own), rates.avg[workers.slots], expected))
         elif usual[worker] >= LEAST_LOSS:
@@ -64,7 +64,8 @@ def review(run: Run, workers: Workers) -> Review:
         elif len(slow):
             lack = f"{-np.expm1(-loss[slow[0]]):.0%} slow in {tasks[slow[0]].operation.title}"
             doubts.append(f"{name} was {lack}, but in no other round. Run it again.")
-    left = {"not measured": ~measured & ~wrong, "too brief to judge": measured & brief & (workers.excuse == 0)}
+    unsampled = "with no time to compare" if run.header.imported else "not measured"
+    left = {unsampled: ~measured & ~wrong, "too brief to judge": measured & brief & (workers.excuse == 0)}
     left |= {excuse: measured & (workers.excuse == number) for number, excuse in enumerate(EXCUSES) if number}
     left["with no peer"] = ~np.isnan(logs) & ~judged
     own_doubts, coverage = _describe(run, workers, judged, left)
@@ -85,13 +86,9 @@ def _middle(values: Floats) -> float:
     return float(sorted(values.tolist())[(len(values) - 1) // 2])
 
 
-def _name(devices: tuple[str, ...]) -> str:
-    return devices[0] if len(devices) == 1 else f"{devices[0]}..{devices[-1]}"
-
-
 def _suspect(workers: Workers, tasks: list[Task], problem: Problem, evidence: list[str]) -> Suspect:
     devices, slots = tasks[0].operation.devices, tuple(task.slot for task in tasks)
-    one = Suspect(_name(devices), "group", problem, workers.hosts(devices), evidence=tuple(evidence), slots=slots)
+    one = Suspect(group_name(devices), "group", problem, workers.hosts(devices), evidence=tuple(evidence), slots=slots)
     if len(devices) == 1:
         return replace(one, kind="gpu" if is_gpu(devices[0]) else "cpu")
     return replace(one, evidence=(*evidence, f"Its devices: {_some(devices)}."), members=devices)
@@ -119,9 +116,9 @@ def _slow(workers: Workers, slow: Ints, rounds: int, gbps: Floats, expected: Flo
     middle = slow[np.argsort(gbps[slow] / expected[slow])[(len(slow) - 1) // 2]]
     operation = workers.tasks[middle].operation
     figure, unit = ("gflops", "GFLOP/s") if operation.kind == "sparse" else ("busbw", "GB/s of busbw")
+    figures = operation.stated or figures_at(operation, (operation.bytes or NOMINAL_BYTES) / gbps[middle])
     own, theirs = (
-        format_rate(figures_at(operation, (operation.bytes or NOMINAL_BYTES) / rate[middle]).get(figure, np.nan), 1)
-        for rate in (gbps, expected)
+        format_rate(figures.get(figure, np.nan) * rate[middle] / gbps[middle], 1) for rate in (gbps, expected)
     )
     reads = f"{operation.title} reads {own} {unit} against {theirs} for its peers"
     evidence = f"It is slow in {len(slow):,} of {plural(rounds, 'round')}; {reads}."
@@ -142,7 +139,7 @@ def _describe(run: Run, workers: Workers, judged: Mask, left: dict[str, Mask]) -
     if not run.index.flows and not judged.any():
         doubts.append(f"No operation could be judged{': ' * bool(reasons)}{reasons}.")
     elif not run.index.flows and unseen and run.end:
-        doubts.append(f"{_some([_name(workers.devices[worker]) for worker in unseen])} could not be compared.")
-    if run.end and not run.header.endless and (count := int(left["not measured"].sum())):
+        doubts.append(f"{_some([group_name(workers.devices[worker]) for worker in unseen])} could not be compared.")
+    if run.end and not run.header.endless and (count := int(np.sum(left.get("not measured", 0)))):
         doubts.append(f"{plural(count, 'operation')} of the plan did not run.")
     return doubts, coverage
