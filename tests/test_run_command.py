@@ -197,6 +197,8 @@ def test_the_manual_names_all_that_tbtui_lacks():
 def test_every_presets_rounds_can_be_written_as_a_config(name):
     on = hosts(1, 2, compute_units=2)
     rounds = make_plan(make_job(name, 1, job={"dry_run": True}), on).rounds[:20]
+    if not (rounds := [round_ for round_ in rounds if round_.transfers]):
+        pytest.skip("a config has no operations")
     again = plan_of("\n".join(map(Notation(on).line, rounds)), on).rounds
     assert [r.transfers for r in again] == [[replace(t, ring=None) for t in r.transfers] for r in rounds]
 

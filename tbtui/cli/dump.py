@@ -36,7 +36,8 @@ def write(run: "Run", path: Path) -> None:
     notation = Notation(run.header.ranks)
     lines = [f"# {' '.join(run.header.command)}"]
     for round_ in (round_ for phase in run.phases for round_ in _that_ran(phase)):
-        lines += [*round_.notes, notation.line(round_)]
+        if round_.transfers:
+            lines += [*round_.notes, notation.line(round_)]
     try:
         write_whole(path, "".join(printable(line) + "\n" for line in lines))
     except UsageError as error:

@@ -15,7 +15,15 @@ from tbtui.record.events import Round
 _FOREIGN = {*foreign.LACKING_PARTS, *foreign.LACKING_SWITCHES, *foreign.WITHOUT_EFFECT}
 _KNOWN = {*OPTIONS, *_FOREIGN, *(name for names in foreign.KINDRED for name in names)}
 _NAMED_PRESETS = 4
-_OF_TRANSFERS = ("BYTE_OFFSET", "VALIDATE_SOURCE", "TB_DUMP_CFG_FILE", "TB_FORCE_SINGLE_POD")
+_OF_TRANSFERS = (
+    "BYTE_OFFSET",
+    "VALIDATE_SOURCE",
+    "TB_DUMP_CFG_FILE",
+    "TB_FORCE_SINGLE_POD",
+    "SHOW_DETAILS",
+    "SHOW_ITERATIONS",
+    "SHOW_PERCENTILES",
+)
 
 
 def sort_out(
@@ -57,7 +65,7 @@ def by_plan(job: Job, rounds: list[Round]) -> Iterator[str]:
     has_verbs = job.pattern.adaptive or any(transfer.path == "verbs" for transfer in transfers)
     for name in given:
         if name in _OF_TRANSFERS and not transfers:
-            yield f"{name} is set, but has no effect: this preset has no transfers."
+            yield f"{name} is set, but has no effect: it is about transfers, and this preset has none."
         elif name.startswith(("IB_", "IP_", "ROCE_", "NIC_")) and not has_verbs:
             yield f"{name} is set, but has no effect: no transfer goes by verbs."
         elif OPTIONS[name].gpu_only and job.backend != "cpu" and not has_kernel:

@@ -113,9 +113,9 @@ class Stage:
             return None
         if round_.operations:
             return OperationVisit(venue, crew, round_, self._runners[round_.operations[0].kind])
-        return TransferVisit(venue, crew, round_, self._load(round_))
+        return TransferVisit(venue, crew, round_, self.load(round_))
 
-    def _load(self, round_: Round) -> Load:
+    def load(self, round_: Round) -> Load:
         values = self._setup.values
         own = zip(astuple(round_.tuning or Tuning()), _TUNING_OPTIONS, strict=True)
         tuning = Tuning(*(values.get(name) if value is None else value for value, name in own))
