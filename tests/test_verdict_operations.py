@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from made_operations import MIB, allreduce, collective_rounds, groups_of, round_of, sparse, timed
-from made_runs import Maker
+from made_runs import Maker, sampled
 from msgspec.structs import replace
 
 from tbtui.record.events import End, Operation, Reading, Series, WrongResult
@@ -41,7 +41,7 @@ def test_a_throttled_gpu_is_named_with_its_telemetry():
     run = sparse_run([[1, 1, 1.25, 1]] * 3, ends=False, gauges=gauges)
     run.apply(Reading(4, [0, 0, 1, 0]))
     [suspect] = document_of(run, Judge().verdict(run))["suspects"]
-    assert suspect["summary"] == "GPU R0:G2 (node01) is 20% slow"
+    assert (suspect["summary"], suspect["follow_up"]) == ("GPU R0:G2 (node01) is 20% slow", None)
     assert suspect["evidence"] == ("It is slow in 3 of 3 rounds; r1 reads 80.0 GFLOP/s against 100.0 for its peers.",)
     assert suspect["telemetry"] == ("R0:G2 was throttled for heat in 1 of 1 readings.",)
 
@@ -106,6 +106,20 @@ def test_a_slow_group_is_named_with_its_devices():
     assert suspect["summary"] == "group R1:G0..R1:G3 (node02) is 50% slow"
     assert suspect["members"] == ("R1:G0", "R1:G1", "R1:G2", "R1:G3")
     assert suspect["follow_up"].endswith("SUSPECTS=node02:G0,node02:G1,node02:G2,node02:G3")
+
+
+def test_a_slow_group_is_put_down_to_its_slow_link():
+    make = Maker(2, 4)
+    groups = groups_of(make, 4)
+    links = make.round([make.copy(src, dst) for own in groups for src in own for dst in own if src != dst])
+    run = make.run([links, *collective_rounds(groups, [MIB], first=1)])
+    run.apply(sampled(run, 0, 20, *[50] * 23))
+    run.apply(timed(1, 2e5, 1e5))
+    verdict = Judge().verdict(run)
+    assert named(verdict) == [("R0:G0>R0:G1", "link", "slow")]
+    assert verdict.suspects[0].evidence[-1].startswith("The group R0:G0..R0:G3 is slow in 1 of 1 round;")
+    assert [verdict.blamed[task.slot] for task in run.index.tasks] == [0, -1]
+    assert document_of(run, verdict)["suspects"][0]["links"] == ["R0:G0>R0:G1"]
 
 
 def test_a_group_that_spans_hosts_is_no_peer_of_one_within_a_host():

@@ -56,6 +56,9 @@ def _parts(run: Run, suspect: Suspect) -> list[str]:
     """Named by their hosts, since another job may number its ranks otherwise."""
     if suspect.kind == "run" or suspect.problem == "missing":
         return []
+    # Sound links would seem to clear a GPU that computes slowly or wrongly.
+    if suspect.slots and run.index.has_only_tasks and run.index.tasks[0].operation.kind == "sparse":
+        return []
     if suspect.kind == "switch":
         return list(suspect.hosts)
     names, ranks = [suspect.name], [rank for rank in run.header.ranks if rank.host in suspect.hosts]

@@ -104,8 +104,8 @@ class _Case:
         review = self._checks.review(run, explainer, found, figures, expected) if self._checks else None
         found = review.suspects if review else found
         of_operations = self._review_operations(run)
-        found = [*found, *operations.unexplained(of_operations.suspects, found)]
-        suspects = [replace(suspect, telemetry=self._telemetry.about(suspect)) for suspect in merged(found)]
+        found = operations.joined(merged(found), of_operations.suspects)
+        suspects = [replace(suspect, telemetry=self._telemetry.about(suspect)) for suspect in found]
 
         slots = len(run.course.tracks.ticks)
         by_slot, blamed = np.full(slots, np.nan), np.full(slots, -1)

@@ -16,6 +16,7 @@ from tbtui.verdict.fabric import Ints, Mask, is_gpu
 from tbtui.verdict.figures import BRIEFEST_NS, steady
 from tbtui.verdict.findings import Problem, Suspect
 from tbtui.verdict.levels import LEAST_LOSS, split
+from tbtui.verdict.merging import merged
 from tbtui.verdict.shortfalls import shortfalls
 from tbtui.verdict.workers import EXCUSES, Workers
 
@@ -72,14 +73,23 @@ def review(run: Run, workers: Workers) -> Review:
     return Review(suspects, doubts + own_doubts, coverage, workers.slots, expected)
 
 
-def unexplained(suspects: list[Suspect], others: list[Suspect]) -> Iterator[Suspect]:
-    """Without the slow groups that hold a part which is a suspect by itself."""
-    devices = [set(other.name.split(">")) for other in others if other.kind in ("gpu", "link")]
-    hosts = {host for other in others if other.kind == "host" for host in other.hosts}
-    for suspect in suspects:
-        holds_one = any(own.issubset(suspect.members) for own in devices) or not hosts.isdisjoint(suspect.hosts)
-        if not (holds_one and suspect.members and suspect.problem == "slow"):
-            yield suspect
+def joined(others: list[Suspect], own: list[Suspect]) -> list[Suspect]:
+    """A slow group that holds a part which is a suspect by itself is more evidence against that part."""
+    kept, apart = list(others), []
+    for suspect in own:
+        within = (at for at, other in enumerate(others) if _is_within(other, suspect))
+        if suspect.problem == "slow" and suspect.members and (at := next(within, None)) is not None:
+            evidence = suspect.evidence[0].replace("It", f"The group {suspect.name}", 1)
+            kept[at] = replace(kept[at], evidence=(*kept[at].evidence, evidence), slots=kept[at].slots + suspect.slots)
+        else:
+            apart.append(suspect)
+    return merged([*kept, *apart]) if apart else kept
+
+
+def _is_within(part: Suspect, group: Suspect) -> bool:
+    if part.kind == "host":
+        return part.hosts[0] in group.hosts
+    return set(part.name.split(">")).issubset(group.members)
 
 
 def _middle(values: Floats) -> float:

@@ -1,9 +1,10 @@
 """The operations that rocsparse-bench counts for each routine. Python's integers do not overflow."""
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
-Indices = NDArray[np.integer]
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 
 def axpyi(nnz: int) -> int:
@@ -61,6 +62,7 @@ def csrgemm(nnz_a: int, products: int, nnz_d: int, alpha: float | None, beta: fl
     return (2 * products + nnz_a) * (alpha is not None) + nnz_d * (beta is not None)
 
 
-def products(a_columns: Indices, b_row_starts: Indices, base: int = 0) -> int:
+def products(a_columns: "NDArray[np.int32]", b_row_starts: "NDArray[np.int32]", base: int = 0) -> int:
     """The multiplications in A B: each entry (i, k) of A meets row k of B. `base` is that of A's indices."""
-    return int(np.diff(b_row_starts)[a_columns - base].sum(dtype=np.int64))
+    lengths = b_row_starts[1:] - b_row_starts[:-1]
+    return int(lengths[a_columns - base].sum(dtype="int64"))
