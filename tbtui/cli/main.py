@@ -47,7 +47,8 @@ def tbtui(ctx: click.Context, /, replay: Path | None, headless: bool, **flags: A
         return None
     from tbtui.cli.console import has_terminal
 
-    is_plain = has_terminal() and not (headless or any(value is not None for value in flags.values()))
+    given = [value for value in flags.values() if value is not False and value not in (None, ())]
+    is_plain = has_terminal() and not (headless or given)
     if not replay:
         from tbtui.protocol import launched_as
 
