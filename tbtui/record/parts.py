@@ -150,3 +150,8 @@ class Remark(Part, frozen=True):
     text: str
     cure: str = ""
     hosts: tuple[str, ...] = ()
+
+
+def is_gpu(name: str) -> bool:
+    """Of a device's or a NIC's full name."""
+    return ":G" in name

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from tbtui.record.events import NO_MEMORY, Spot, Transfer
+from tbtui.record.parts import is_gpu
 
 # In the order of TransferBench's numbers for them.
 GPU_MEMORY = {"G": "default", "F": "fine-grained", "U": "uncached", "M": "managed"}
@@ -28,9 +29,9 @@ def spots(ends: tuple[Spot, ...], with_ranks: bool = True) -> str:
 
 def memory_letter(spot: Spot) -> str:
     if spot.memory == UNKNOWN_MEMORY:
-        return "g" if ":G" in spot.device else "c"
+        return "g" if is_gpu(spot.device) else "c"
     if spot.memory == PLAIN_MEMORY:
-        return "P" if ":G" in spot.device else "C"
+        return "P" if is_gpu(spot.device) else "C"
     return "N" if spot.memory == NO_MEMORY else _MEMORY_LETTERS.get(spot.memory, "?")
 
 

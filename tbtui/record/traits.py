@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tbtui.record.events import Device, Round, Spot, Transfer, Tuning
 from tbtui.record.links import ends_of
+from tbtui.record.parts import is_gpu
 from tbtui.record.routes import memory_letter
 
 
@@ -95,7 +96,7 @@ def _shape(transfer: Transfer, devices: Mapping[str, Device]) -> Hashable:
     if src.ordinal is None or dst.ordinal is None or exe.ordinal is None:
         seats = tuple((part.ordinal is None, part.numa, part.rank == exe.rank) for part in (src, dst, exe))
     meets = src is dst, src is exe, dst is exe, t.src_nic == t.dst_nic, t.src_nic is None, t.dst_nic is None
-    memory = t.src_memory, t.dst_memory, ":G" in t.src, ":G" in t.dst
+    memory = t.src_memory, t.dst_memory, is_gpu(t.src), is_gpu(t.dst)
     return t.executor, t.bytes, t.sub_execs, t.reads, t.ring is None, memory, meets, seats
 
 
@@ -108,7 +109,7 @@ def _alone(round_: Round, transfer: Transfer, devices: Mapping[str, Device]) -> 
 
 def _letters(spots: tuple[Spot, ...]) -> str:
     """Where a log does not state the kind of memory, g or c still says whose it is."""
-    return "".join(memory_letter(spot).replace("?", "g" if ":G" in spot.device else "c") for spot in spots) or "N"
+    return "".join(memory_letter(spot).replace("?", "g" if is_gpu(spot.device) else "c") for spot in spots) or "N"
 
 
 def _ends(round_: Round, transfer: Transfer) -> _Ends:

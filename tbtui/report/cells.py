@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbtui.record.links import Flow
+from tbtui.record.parts import is_gpu
 from tbtui.record.run import Run
 from tbtui.record.totals import Floats, Rates
 from tbtui.report import figures
@@ -72,7 +73,7 @@ class Cells:
         # Then the NICs head the rows and columns.
         self.all_by_nic = {flow.transfer.executor for flow in run.index.flows} == {"NIC"}
         self.ends = {
-            name: End(device.rank, "GPU" if ":G" in name else "CPU", device.index, name)
+            name: End(device.rank, "GPU" if is_gpu(name) else "CPU", device.index, name)
             for name, device in run.devices.items()
         }
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import asdict, replace
 
 from tbtui.record.events import Rank, Round, Transfer
+from tbtui.record.parts import is_gpu
 from tbtui.record.routes import EXECUTOR_LETTERS, GPU_MEMORY, PLAIN_MEMORY, place, spots
 from tbtui.units import exact_size
 
@@ -61,7 +62,7 @@ def _as_asked(transfer: Transfer) -> Transfer:
     if transfer.path != "mpi":
         return transfer
     # The buffer that MPI sends in a GPU's place is asked for by the GPU's own letter.
-    src_memory, dst_memory = (GPU_MEMORY["G"] if ":G" in end else PLAIN_MEMORY for end in (transfer.src, transfer.dst))
+    src_memory, dst_memory = (GPU_MEMORY["G"] if is_gpu(end) else PLAIN_MEMORY for end in (transfer.src, transfer.dst))
     return replace(transfer, src_memory=src_memory, dst_memory=dst_memory)
 
 

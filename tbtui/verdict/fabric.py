@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tbtui.record.events import Device, Nic, Transfer
 from tbtui.record.links import Flow
+from tbtui.record.parts import is_gpu
 from tbtui.record.run import Run
 from tbtui.record.traits import Traits
 from tbtui.verdict.findings import Part
@@ -126,10 +127,6 @@ class Fabric:
         if transfer.executor == "NIC":
             return 3 * (transfer.path == "mpi" and not apart)
         return 1 if self._run.header.backend == "cpu" else 2 if self._folded else 4 * (transfer.path == "all peers")
-
-
-def is_gpu(device: str) -> bool:
-    return ":G" in device
 
 
 def _medium(transfer: Transfer, apart: bool) -> str:

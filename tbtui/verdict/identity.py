@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tbtui import hostlist
 from tbtui.record.events import Header, Rank
-from tbtui.verdict.fabric import is_gpu
+from tbtui.record.parts import is_gpu
 from tbtui.verdict.findings import Change, Kind, Suspect
 
 _NOUNS = {"gpu": "GPU", "nic": "NIC", "cpu": "NUMA node"}

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from tbtui.record.events import Device, Header, Nic, Pcie, Round, Transfer
+from tbtui.record.parts import is_gpu
 from tbtui.record.run import Run
 from tbtui.units import format_rate, plural
-from tbtui.verdict.fabric import MEDIA, Fabric, Ints, Mask, is_gpu
+from tbtui.verdict.fabric import MEDIA, Fabric, Ints, Mask
 from tbtui.verdict.figures import Figures
 from tbtui.verdict.findings import Suspect
 from tbtui.verdict.suspects import link_name, suspect_of

@@ -8,11 +8,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from tbtui.record.events import NOMINAL_BYTES
+from tbtui.record.parts import is_gpu
 from tbtui.record.run import Run
 from tbtui.record.tasks import Task, figures_at, group_name
 from tbtui.record.totals import Floats
 from tbtui.units import format_rate, plural
-from tbtui.verdict.fabric import Ints, Mask, is_gpu
+from tbtui.verdict.fabric import Ints, Mask
 from tbtui.verdict.figures import BRIEFEST_NS, steady
 from tbtui.verdict.findings import Problem, Suspect
 from tbtui.verdict.levels import LEAST_LOSS, split

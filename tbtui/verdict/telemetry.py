@@ -9,8 +9,8 @@ import numpy as np
 
 from tbtui.record.events import Device, Header, Nic
 from tbtui.record.extremes import Extremes
+from tbtui.record.parts import is_gpu
 from tbtui.units import format_clock
-from tbtui.verdict.fabric import is_gpu
 from tbtui.verdict.findings import Kind, Suspect
 
 _UNCORRECTED = ("ecc_uncorrected", "xgmi_uncorrected", "pcie_fatal")

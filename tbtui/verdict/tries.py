@@ -6,9 +6,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from tbtui.record import steps
+from tbtui.record.parts import is_gpu
 from tbtui.record.run import Run
 from tbtui.record.totals import Floats
-from tbtui.verdict.fabric import Fabric, Ints, Mask, Numbering, is_gpu
+from tbtui.verdict.fabric import Fabric, Ints, Mask, Numbering
 from tbtui.verdict.figures import Figures
 from tbtui.verdict.findings import Leads, Suspect
 from tbtui.verdict.levels import LEAST_LOSS, split

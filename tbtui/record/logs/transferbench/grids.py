@@ -6,7 +6,8 @@ import re
 from tbtui.record.events import Transfer, Tuning
 from tbtui.record.logs.draft import UNNAMED_GPUS, Figure, Group
 from tbtui.record.logs.transferbench.sheet import BYTES, INDEX, RATE2, RATE3, Row, Sheet, rate, rates
-from tbtui.record.logs.transferbench.transfers import device, direct, is_gpu, spot, spots
+from tbtui.record.logs.transferbench.transfers import device, direct, spot, spots
+from tbtui.record.parts import is_gpu
 
 _SCALING_FACTS = re.compile(rf"- Copying (?P<size>{BYTES}) bytes from GPU (?P<LOCAL_IDX>{INDEX}) to other devices")
 _TARGETS = re.compile(rf"NumCUs((?: [CG]PU{INDEX})+)")

@@ -8,7 +8,8 @@ from tbtui.record.logs.draft import Figure, Group
 from tbtui.record.logs.transferbench.matrix import End, Line, Matrix
 from tbtui.record.logs.transferbench.meetings import meeting
 from tbtui.record.logs.transferbench.sheet import BYTES, RATE2, Row, Sheet, rates
-from tbtui.record.logs.transferbench.transfers import direct, is_gpu, spot
+from tbtui.record.logs.transferbench.transfers import direct, spot
+from tbtui.record.parts import is_gpu
 
 SIZE = re.compile(rf"Bytes Per Direction (?P<size>{BYTES})")
 HALF = re.compile(

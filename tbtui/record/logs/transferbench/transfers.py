@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tbtui.record.events import NO_MEMORY, Spot, Transfer
 from tbtui.record.logs.draft import rank_of
 from tbtui.record.logs.transferbench.sheet import BYTES, INDEX, RATE3, Sheet, rate
+from tbtui.record.parts import is_gpu
 from tbtui.record.routes import CPU_MEMORY, GPU_MEMORY, PLAIN_MEMORY, UNKNOWN_MEMORY
 
 # The line under the title of most presets.
@@ -25,10 +26,6 @@ _CPU_WORDS |= {"uncached": "pinned-uncached"}
 
 def device(rank: int | str | None, kind: str, index: int | str) -> str:
     return f"R{int(rank or 0)}:{kind[0]}{int(index)}"
-
-
-def is_gpu(name: str) -> bool:
-    return ":G" in name
 
 
 def spots(text: str, old_letters: bool) -> list[Spot] | None:
