@@ -110,6 +110,19 @@ def test_a_small_memlock_limit_stops_only_a_cluster_run(host, monkeypatch):
     assert complaints(answer(host, cluster=False)) == [("warning", "memlock")]
 
 
+@pytest.mark.parametrize(("users", "found"), [("0 0 4294967295", []), ("0 1000 1", [("problem", "memlock")])])
+def test_only_the_hosts_root_may_lock_more_than_the_limit(host, monkeypatch, users, found):
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (2**16, 2**16))
+    host.write("proc/self", {"status": "CapEff:\t000001ffffffffff", "uid_map": users})
+    assert complaints(answer(host)) == found
+
+
+@pytest.mark.parametrize(("mtu", "found"), [(4191, [("warning", "MTU")]), (4192, [])])
+def test_the_mtu_must_hold_a_full_packet_and_its_headers(host, mtu, found):
+    host.write("sys/class/net/eth_mlx5_1", {"mtu": mtu})
+    assert complaints(answer(host)) == found
+
+
 def test_without_cupy_the_driver_lists_the_gpus(host, monkeypatch):
     def load(code, seconds):
         raise software.LoadError("No module")

@@ -171,3 +171,45 @@ def test_peers_have_the_rate_of_their_xgmi_links(tmp_path):
     peers = tuple(Peer(ordinal, "XGMI", 1) for ordinal in (1, 2, 3))
     rank = replace(rank, devices=[replace(device, ordinal=device.index, peers=peers) for device in rank.devices])
     assert [peer.gbps for peer in describe(rank, "hip", root=tmp_path).devices[0].peers] == [200, None, None]
+
+
+def test_a_driver_that_counts_by_aca_has_other_files(host):
+    gpu = host.pci(host.gpus[0])
+    (gpu / "ras/umc_err_count").unlink()
+    host.write(gpu / "ras", {"aca_umc": "ue: 1\nce: 7\nde: 0", "aca_xgmi_wafl": "ue: 2\nce: 3\nde: 0"})
+    read = values(Sensors(described(host), "hip", root=host.root))
+    assert [read["R1:G0", kind] for kind in ("ecc_uncorrected", "ecc_corrected", "xgmi_errors")] == [1, 7, 5]
+
+
+def test_pcie_errors_count_at_both_ends_of_a_devices_own_links_and_not_at_a_shared_one(host):
+    for port, count in (("0000:12:00.0", 10), ("0000:12:01.0", 100), ("0000:11:00.0", 1000), ("0000:10:01.0", 1000)):
+        host.write(host.pci(port), {"aer_dev_correctable": f"RxErr {count}\nTOTAL_ERR_COR {count}"})
+    # A second port of the same card.
+    host.add_pci("0000:10:01.0", "0000:11:00.0", "0000:12:01.0", "0000:14:00.1")
+    read = values(Sensors(described(host), "hip", root=host.root))
+    assert [read[name, "pcie_errors"] for name in ("R1:G0", "R1:mlx5_0", "R1:G1")] == [12, 100, 2]
+
+
+def test_what_a_port_only_seems_to_tell_is_missing(host):
+    port = "sys/class/infiniband/mlx5_0/ports/1"
+    host.write(port, {"counters/link_downed": 254, "counters/symbol_error": 255})
+    sensors = Sensors(described(host), "hip", root=host.root)
+    host.write(port, {"counters/link_downed": 255, "state": "1: DOWN", "rate": "40 Gb/sec (4X QDR)"})
+    read = values(sensors)
+    assert [read["R1:mlx5_0", kind] for kind in ("link_downed", "symbol_error", "nic_rate")] == [None, 255, None]
+    assert [nic.gbit for nic in described(host).nics] == [None, 400]
+
+
+def test_broadcoms_retransmissions_are_read(host):
+    host.write("sys/class/infiniband/mlx5_0/ports/1/hw_counters", {"seq_err_naks_rcvd": 0, "to_retransmits": 6})
+    read = values(Sensors(described(host), "hip", root=host.root))
+    assert [read["R1:mlx5_0", kind] for kind in ("packet_seq_err", "local_ack_timeout_err")] == [0, 6]
+
+
+def test_the_cache_is_the_infinity_cache_where_there_is_one(host):
+    nodes = "sys/class/kfd/kfd/topology/nodes"
+    for node, place, level, kib in ((1, 9, 2, 4096), (1, 10, 3, 262144), (2, 9, 2, 4096)):
+        host.write(f"{nodes}/{node}/caches/{place}", {"properties": f"processor_id_low 0\nlevel {level}\nsize {kib}"})
+    rank = host.rank()
+    rank = replace(rank, devices=[replace(device, cache_bytes=2**22) for device in rank.devices])
+    assert [device.cache_bytes for device in describe(rank, "hip", root=host.root).devices] == [2**28, 2**22]

@@ -164,7 +164,7 @@ def test_a_size_sweep_is_summarised_in_order_and_warned_of_the_cache_where_it_fi
     summary = analyse(results_of(run), choose_rules(None, None, for_run=True), "natural").summary
     assert [row.values[0] for row in next(iter(summary.values()))] == list(range(1, 13))
     assert metrics(run)["made-sweep/return_code"] == 0
-    assert "In 6 of 12 rounds the buffers fit the GPU's 8 KiB L2 cache" in words.cautions(run)[-1]
+    assert "In 5 of 12 rounds the buffers fit the GPU's 8 KiB cache" in words.cautions(run)[-1]
 
 
 @pytest.mark.parametrize(("executor", "gpu", "warned"), [("DMA", "R1:G0", 1), ("DMA", "R0:G0", 0), ("GFX", "R1:G0", 0)])

@@ -13,6 +13,7 @@ from tbtui.units import format_size
 
 _DEFAULT_TRANSFER_BYTES = 256 * 2**20
 _CAP_IPC_LOCK = 1 << 14
+_ALL_USERS = ["0", "0", str(2**32 - 1)]
 
 
 def check_numa_balancing(root: Path) -> Finding:
@@ -27,8 +28,7 @@ def check_numa_balancing(root: Path) -> Finding:
 
 def check_memlock(has_nics: bool, needs_nics: bool, root: Path) -> Finding:
     limit, _ = resource.getrlimit(resource.RLIMIT_MEMLOCK)
-    capabilities = re.search(r"^CapEff:\s+(\w+)", sysfs.text(root / "proc/self/status") or "", re.MULTILINE)
-    if limit == resource.RLIM_INFINITY or (capabilities and int(capabilities[1], 16) & _CAP_IPC_LOCK):
+    if limit == resource.RLIM_INFINITY or _may_lock_any_memory(root):
         return Finding("ok", "memlock", "There is no limit.")
     if not has_nics:
         return Finding("ok", "memlock", f"The limit is {format_size(limit)}, and no NIC needs locked memory.")
@@ -62,6 +62,13 @@ def check_users(rank: Rank, backend: str, share: bool, root: Path) -> Finding:
         needs = "NVML, from tbtui's cuda extra" if backend == "cuda" else "to read /sys/class/kfd"
         return Finding("not checked", check, f"To list them, the job needs {needs}.")
     return Finding("ok", check, "No process holds GPU memory.")
+
+
+def _may_lock_any_memory(root: Path) -> bool:
+    capabilities = re.search(r"^CapEff:\s+(\w+)", sysfs.text(root / "proc/self/status") or "", re.MULTILINE)
+    # The root of a rootless container has every capability, but the kernel asks for this one on the host.
+    is_on_host = (sysfs.text(root / "proc/self/uid_map") or "").split() in ([], _ALL_USERS)
+    return bool(is_on_host and capabilities and int(capabilities[1], 16) & _CAP_IPC_LOCK)
 
 
 def _quotas(root: Path) -> list[float]:

@@ -10,8 +10,8 @@ from tbtui.doctor.findings import Finding
 from tbtui.hardware import sysfs
 from tbtui.record.events import Nic
 
-# RoCE's largest packet of 4096 bytes, and room for its headers.
-_FULL_MTU = 4200
+# RoCE's largest packet, and what the kernel sets aside for its headers.
+_FULL_MTU = 4096 + 96
 _FIRST_DMA_BUF_KERNEL = (5, 12)
 _AMD_DMA_BUF_OPTIONS = ("CONFIG_DMABUF_MOVE_NOTIFY=y", "CONFIG_PCI_P2PDMA=y")
 _PEER_MEMORY = ("sys/kernel/mm/memory_peers", "sys/kernel/memory_peers", "sys/memory_peers")

@@ -52,6 +52,9 @@ class Amd(Vendor):
                     rates[address, peer] = most / 1000
         return rates
 
+    def outer_caches(self) -> dict[str, int]:
+        return {address: size for node, address in self._nodes().items() if (size := _level_3_bytes(node))}
+
     def readers(self, address: str) -> list[Reader]:
         device = pci.folder(address, self.root)
         if device is None:
@@ -78,10 +81,17 @@ class Amd(Vendor):
         return addresses
 
 
+def _level_3_bytes(node: Path) -> int | None:
+    # There is a folder for each CU's own caches too, and the outermost comes last.
+    for cache in sysfs.children(node / "caches")[-1:]:
+        if sysfs.integer(cache / "properties", "level") == 3:
+            return 1024 * (sysfs.integer(cache / "properties", "size") or 0)
+    return None
+
+
 def _read_monitor(monitor: Path) -> Values:
     def first(per_unit: int, *files: str) -> int | None:
-        values = (sysfs.integer(monitor / file) for file in files)
-        return scaled(next((value for value in values if value is not None), None), per_unit)
+        return scaled(sysfs.first_integer(monitor, *files), per_unit)
 
     return {
         # The junction, or else the edge.
@@ -95,7 +105,11 @@ def _read_monitor(monitor: Path) -> Values:
 
 def _read_errors(device: Path) -> Values:
     # Each read asks the GPU's firmware, so only the memory and the links are asked.
-    memory, links = (sysfs.text(device / f"ras/{block}_err_count") for block in ("umc", "xgmi_wafl"))
+    memory, links = (
+        # A driver that counts by ACA, as on MI300, has only the second.
+        sysfs.text(device / f"ras/{block}_err_count") or sysfs.text(device / f"ras/aca_{block}")
+        for block in ("umc", "xgmi_wafl")
+    )
     return {
         "ecc_corrected": sysfs.labelled(memory, "ce:"),
         "ecc_uncorrected": sysfs.labelled(memory, "ue:"),

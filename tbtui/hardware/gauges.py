@@ -9,8 +9,16 @@ Reader = Callable[[], Values]
 COUNT = "count"
 # The kernel's numbers for the states of a port.
 PORT_STATES = {0: "NOP", 1: "DOWN", 2: "INIT", 3: "ARMED", 4: "ACTIVE", 5: "ACTIVE_DEFER"}
-PORT_COUNTERS = ("link_downed", "link_error_recovery", "symbol_error", "port_rcv_errors", "port_xmit_discards")
-DRIVER_COUNTERS = ("packet_seq_err", "local_ack_timeout_err")
+# With their widths in bits. They stop when they are full.
+PORT_COUNTERS = {
+    "link_downed": 8,
+    "link_error_recovery": 8,
+    "symbol_error": 16,
+    "port_rcv_errors": 16,
+    "port_xmit_discards": 16,
+}
+# By the names of NVIDIA's driver, with those of Broadcom's.
+DRIVER_COUNTERS = {"packet_seq_err": "seq_err_naks_rcvd", "local_ack_timeout_err": "to_retransmits"}
 
 UNITS = {
     "temperature": "C",
@@ -27,7 +35,7 @@ UNITS = {
     "nic_rate": "Gbit/s",
     **dict.fromkeys(("ecc_corrected", "ecc_uncorrected", "xgmi_errors", "pcie_replays", "pcie_errors"), COUNT),
     **dict.fromkeys(("xgmi_uncorrected", "pcie_fatal"), COUNT),
-    **dict.fromkeys(PORT_COUNTERS + DRIVER_COUNTERS, COUNT),
+    **dict.fromkeys(PORT_COUNTERS | DRIVER_COUNTERS, COUNT),
 }
 
 

@@ -17,6 +17,7 @@ def describe(rank: Rank, backend: str, nic_filter: str = ".*", port: int = 1, ro
     gpus = [address for address in devices.values() if address]
     links = {address: vendor.link(address) for address in set(gpus)}
     rates, by_ordinal = vendor.peer_rates(), {device.ordinal: device.pci or "" for device in rank.devices}
+    caches = vendor.outer_caches()
     versions = {
         "kernel": sysfs.text(root / "proc/sys/kernel/osrelease"),
         **vendor.versions(gpus),
@@ -27,6 +28,7 @@ def describe(rank: Rank, backend: str, nic_filter: str = ".*", port: int = 1, ro
         node = numa.nearest(device.pci, root) if device.pci else device.numa
         own = device.pci or ""
         peers = tuple(replace(peer, gbps=rates.get((own, by_ordinal.get(peer.ordinal, "")))) for peer in device.peers)
+        device = replace(device, cache_bytes=caches.get(own, device.cache_bytes))
         return replace(device, pcie=links.get(own), peers=peers, nics=pci.nearest(device.pci, active, root), numa=node)
 
     return replace(

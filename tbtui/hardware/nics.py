@@ -9,6 +9,7 @@ from tbtui.hardware.gauges import DRIVER_COUNTERS, PORT_COUNTERS, PORT_STATES, V
 from tbtui.record.events import Nic
 
 CLASS = "sys/class/infiniband"
+_DOWN = 1
 
 
 def compile_filter(nic_filter: str) -> re.Pattern[str]:
@@ -33,10 +34,21 @@ def read(name: str, port: int, root: Path) -> Values:
     folder = root / CLASS / name / "ports" / str(port)
     return {
         "nic_state": sysfs.integer(folder / "state"),
-        "nic_rate": sysfs.decimal(folder / "rate") or None,
-        **{counter: sysfs.integer(folder / "counters" / counter) for counter in PORT_COUNTERS},
-        **{counter: sysfs.integer(folder / "hw_counters" / counter) for counter in DRIVER_COUNTERS},
+        "nic_rate": _rate(folder),
+        **{counter: _unless_full(folder / "counters" / counter, bits) for counter, bits in PORT_COUNTERS.items()},
+        **{kind: sysfs.first_integer(folder / "hw_counters", kind, other) for kind, other in DRIVER_COUNTERS.items()},
     }
+
+
+def _rate(port: Path) -> float | None:
+    # Without a link, drivers give a rate of their own choosing.
+    return None if sysfs.integer(port / "state") == _DOWN else sysfs.decimal(port / "rate") or None
+
+
+def _unless_full(counter: Path, bits: int) -> int | None:
+    """A full one would pass for a port without new errors."""
+    count = sysfs.integer(counter)
+    return None if count == 2**bits - 1 else count
 
 
 def _describe(nic: Path, rank: int, port: int, root: Path) -> Nic:
@@ -49,7 +61,7 @@ def _describe(nic: Path, rank: int, port: int, root: Path) -> Nic:
         f"R{rank}:{nic.name}",
         "UNKNOWN" if state is None else PORT_STATES.get(state, "UNKNOWN"),
         link_layer=link_layer,
-        gbit=sysfs.decimal(folder / "rate") or None,
+        gbit=_rate(folder),
         mtu=_interface_mtu(nic, folder, root) if link_layer == "Ethernet" else None,
         pci=device.name if has_pci else None,
         guid=sysfs.text(nic / "node_guid"),

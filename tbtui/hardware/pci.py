@@ -1,6 +1,7 @@
 """The PCI tree: where a device hangs, how fast its way to the root is, and what is near it."""
 
 import functools
+import itertools
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -41,7 +42,10 @@ def link_values(pcie: Pcie | None) -> Values:
 
 
 def read(device: Path) -> Values:
-    errors = {kind: sysfs.integer(device / f"aer_dev_{kind}", label) for kind, label in _AER_TOTALS.items()}
+    errors = {
+        kind: total(*(sysfs.integer(port / f"aer_dev_{kind}", label) for port in _own_ports(device)))
+        for kind, label in _AER_TOTALS.items()
+    }
     return {**link_values(link(device)), "pcie_errors": total(*errors.values()), "pcie_fatal": errors["fatal"]}
 
 
@@ -59,6 +63,16 @@ def nearest(address: str | None, candidates: Mapping[str, str | None], root: Pat
     scores = {name: closeness(other) for name, other in candidates.items()}
     best = max(scores.values(), default=())
     return tuple(name for name, score in scores.items() if score == best)
+
+
+@functools.cache
+def _own_ports(device: Path) -> list[Path]:
+    """It and the bridges that lead to nothing else. A port counts only what it receives, so one end is not enough."""
+
+    def leads_to_one_slot(bridge: Path) -> bool:
+        return len({child.stem for child in sysfs.children(bridge) if ADDRESS.fullmatch(child.name)}) == 1
+
+    return [device, *itertools.takewhile(leads_to_one_slot, bridges(device))]
 
 
 def _domain(address: str) -> int:

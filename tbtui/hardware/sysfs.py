@@ -21,6 +21,12 @@ def integer(path: Path, label: str = "") -> int | None:
     return labelled(text(path), label)
 
 
+def first_integer(folder: Path, *names: str) -> int | None:
+    """From the first of these files that has one."""
+    values = (integer(folder / name) for name in names)
+    return next((value for value in values if value is not None), None)
+
+
 def labelled(lines: str | None, label: str) -> int | None:
     found = re.search(rf"^{re.escape(label)}\s+(\d+)" if label else r"\A(-?\d+)", lines or "", re.MULTILINE)
     return int(found[1]) if found else None

@@ -36,6 +36,10 @@ class Vendor:
         """The nominal GB/s from one GPU to another, where they are joined directly and the driver tells."""
         return {}
 
+    def outer_caches(self) -> dict[str, int]:
+        """The bytes of a cache beyond the L2, which is all that the runtime tells of."""
+        return {}
+
     def readers(self, address: str) -> list[Reader]:
         return []
 

@@ -42,7 +42,7 @@ class RoundSurvey:
 
 
 def _cache_that_holds(run: Run, round_: Round) -> int | None:
-    """The size of a GPU's cache that has room for all the round's buffers on that GPU."""
+    """The size of a GPU's cache that is larger than all the round's buffers on that GPU."""
     held: Counter[tuple[str, int | None, int]] = Counter()
     for transfer in round_.transfers:
         if transfer.executor != "NIC" and not transfer.laps:
@@ -50,4 +50,4 @@ def _cache_that_holds(run: Run, round_: Round) -> int | None:
                 device = run.devices[spot.device]
                 if device.cache_bytes and device.ordinal is not None:
                     held[run.hosts[device.name], device.ordinal, device.cache_bytes] += transfer.bytes
-    return next((cache for (_, _, cache), size in held.items() if size <= cache), None)
+    return next((cache for (_, _, cache), size in held.items() if size < cache), None)

@@ -103,7 +103,7 @@ def cautions(run: Run, survey: RoundSurvey | None = None) -> list[str]:
     if cached := survey.cached_rounds:
         which = "The" if cached == survey.rounds else f"In {cached:,} of {survey.rounds:,} rounds the"
         cache = format_size(survey.cache_bytes)
-        found.append(f"{which} buffers fit the GPU's {cache} L2 cache, which may serve them, not memory.")
+        found.append(f"{which} buffers fit the GPU's {cache} cache, which may serve them, not memory.")
     if run.damaged_lines:
         found.append(f"The record has {plural(run.damaged_lines, 'damaged line')}, which had to be skipped.")
     return found
