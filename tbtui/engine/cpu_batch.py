@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +39,7 @@ class CpuBatch:
             moves = (_mover(copy, start, min(step, size - start)) for start in range(0, size, step))
             self._slices += [_Slice(cores.get(copy.exe.numa), move) for move in moves]
         self._repeats = repeats
-        self._threads = ThreadPoolExecutor(len(self._slices))
+        self._threads = _threads(len(self._slices))
         self._gate = threading.Barrier(len(self._slices))
         self._spans: list[tuple[int, int]] = []
 
@@ -62,6 +62,12 @@ class CpuBatch:
         for _ in range(self._repeats):
             part.move()
         return start, time.perf_counter_ns()
+
+
+@lru_cache(maxsize=1)
+def _threads(count: int) -> ThreadPoolExecutor:
+    """Kept for the next round, which mostly needs as many."""
+    return ThreadPoolExecutor(count)
 
 
 def words_at(address: int, size: int) -> Words:

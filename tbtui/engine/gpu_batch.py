@@ -16,7 +16,7 @@ _ANSWER_SECONDS = 10
 
 
 class _GfxLaunch:
-    """One kernel for all the copies: HIP has four hardware queues, and further streams would take turns."""
+    """One kernel for all the copies: HIP has few hardware queues, and further streams would take turns."""
 
     def __init__(self, gpu: Gpu, copies: list[Copy], method: Method) -> None:
         variant = kernels.variant_for(copies, method.tuning, gpu.vendor.BEST_TEMPORAL)

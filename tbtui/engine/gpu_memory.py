@@ -59,7 +59,7 @@ class GpuMemory:
         # Mapping another rank's memory turns peer access on by itself.
         if exe.rank == owner.rank:
             with self._step(exe, f"turn on peer access to {_named(owner)}", _PEER_CURE):
-                _call("deviceEnablePeerAccess", owner.ordinal)
+                _enable_peer_access(owner.ordinal)
             self._peers.add(pair)
 
     def allocate(self, arenas: Mapping[Arena, int]) -> dict[Arena, int]:
@@ -144,6 +144,15 @@ def _call(function: str, *arguments: Any) -> Any:
         return getattr(runtime, function)(*arguments)
     except runtime.CUDARuntimeError as error:
         raise CallError(function, str(error).partition(":")[0]) from None
+
+
+def _enable_peer_access(ordinal: int | None) -> None:
+    try:
+        _call("deviceEnablePeerAccess", ordinal)
+    except CallError as error:
+        # RCCL and IPC turn it on by themselves.
+        if not error.error.endswith("PeerAccessAlreadyEnabled"):
+            raise
 
 
 def _has_same_ordinal_here(device: Device) -> bool:

@@ -11,8 +11,17 @@ typedef u32 Pack __attribute__((ext_vector_type(WORDS)));
 __device__ inline u64 now() { return wall_clock64(); }
 __device__ inline Pack stream_in(const Pack* from) { return __builtin_nontemporal_load(from); }
 __device__ inline void stream_out(Pack* to, Pack value) { __builtin_nontemporal_store(value, to); }
+#if defined(__gfx90a__)
+// MI200 keeps another GPU's default memory in its own L2, and no access can ask to pass that.
+__device__ inline u32 peek(const u32* flag) { return __atomic_load_n(flag, __ATOMIC_ACQUIRE); }
+__device__ inline void poke(u32* flag, u32 value) {
+    __atomic_store_n(flag, value, __ATOMIC_RELAXED);
+    __threadfence_system();
+}
+#else
 __device__ inline u32 peek(const u32* flag) { return __atomic_load_n(flag, __ATOMIC_RELAXED); }
 __device__ inline void poke(u32* flag, u32 value) { __atomic_store_n(flag, value, __ATOMIC_RELAXED); }
+#endif
 #else
 #define JOIN(a, b) a##b
 #define VECTOR(words) JOIN(uint, words)

@@ -36,7 +36,7 @@ WITHOUT_EFFECT = {
     **_each("GFX_KERNEL GPU_KERNEL KERNELS", "the kernel is chosen to suit the transfer"),
     "USE_SINGLE_STREAM": "a GPU's GFX transfers always share one launch",
     **_each("USE_HIP_EVENTS USE_WALLCLOCK", "GFX is always timed inside the kernel, and DMA by events"),
-    "GPU_MAX_HW_QUEUES": "GFX needs one queue. (In the environment, the HIP runtime still heeds it for DMA)",
+    "GPU_MAX_HW_QUEUES": "GFX needs one queue. (In the environment, it replaces the 8 that DMA gets on hip)",
     "USE_HSA_DMA": "DMA always goes through the runtime's memcpy",
     "USE_INTERACTIVE": "tbtui never waits for Enter",
     "CLOSEST_NIC": "the PCI tree decides which NIC is nearest. Use TB_NIC_FILTER, or the executor I",

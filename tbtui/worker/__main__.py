@@ -7,6 +7,8 @@ import sys
 sys.path[:] = [folder for folder in sys.path if folder != os.getcwd()]  # noqa: PTH109
 # NumPy would otherwise start a BLAS thread for every core, in every rank.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# With HIP's own four, a GPU's DMA copies to seven peers would wait for each other.
+os.environ.setdefault("GPU_MAX_HW_QUEUES", "8")
 
 from tbtui.worker.main import main  # noqa: E402
 

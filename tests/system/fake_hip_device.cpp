@@ -21,6 +21,8 @@ unsigned long long now_ns() {
     return now.tv_sec * 1000000000ull + now.tv_nsec;
 }
 
+static int streams[GPUS];
+
 static bool exists(int gpu) { return gpu >= 0 && gpu < GPUS; }
 
 const char* hipGetErrorName(hipError_t error) {
@@ -97,6 +99,7 @@ hipError_t hipDeviceCanAccessPeer(int* can, int gpu, int other) {
 hipError_t hipDeviceEnablePeerAccess(int other, unsigned flags) {
     MAY_FAIL;
     NEED(flags == 0 && other != current_gpu);
+    if (is_set("FAKE_HIP_PEERS", "enabled")) peer_access[current_gpu][other] = true;
     if (peer_access[current_gpu][other]) return hipErrorPeerAccessAlreadyEnabled;
     peer_access[current_gpu][other] = !is_set("FAKE_HIP_PEERS", "ignored");
     return hipSuccess;
@@ -104,10 +107,13 @@ hipError_t hipDeviceEnablePeerAccess(int other, unsigned flags) {
 
 hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags, int) {
     NEED(flags == hipStreamNonBlocking);
+    // A real stream would share a hardware queue. The null stream has one too.
+    const char* queues = getenv("GPU_MAX_HW_QUEUES");
+    NEED(++streams[current_gpu] < atoi(queues ? queues : "4") || !is_set("FAKE_HIP_QUEUES", "unshared"));
     *stream = new ihipStream_t{current_gpu};
     return hipSuccess;
 }
-hipError_t hipStreamDestroy(hipStream_t stream) { delete stream; return hipSuccess; }
+hipError_t hipStreamDestroy(hipStream_t stream) { streams[stream->gpu]--; delete stream; return hipSuccess; }
 hipError_t hipStreamSynchronize(hipStream_t) { return hipSuccess; }
 int hipGetStreamDeviceId(hipStream_t stream) { return stream ? stream->gpu : current_gpu; }
 hipError_t hipStreamIsCapturing(hipStream_t, hipStreamCaptureStatus* status) {

@@ -50,6 +50,14 @@ def test_the_variables_reach_the_assembly(tmp_path, words, access):
     assert re.search(r"global_store_dword .* sc0 sc1", assembly)
 
 
+def test_on_mi200_a_flag_is_written_out_of_the_l2_and_polled_past_it(tmp_path):
+    assembly = assembly_of(kernels.Variant(temporal=3).options, "gfx90a", tmp_path)
+    [ping_pong] = re.findall(r"^ping_pong:.*?\.amdhsa_kernel", assembly, re.DOTALL | re.MULTILINE)
+    accesses = " ".join(re.findall(r"global_(?:load|store)_dword\b|buffer_\w+l2", ping_pong))
+    assert "global_store_dword buffer_wbl2" in accesses
+    assert "global_load_dword buffer_invl2" in accesses
+
+
 @pytest.mark.parametrize(("architecture", "routine"), [("gfx90a", "bsrmm"), ("gfx942", "gebsrmm")])
 def test_the_sparse_kernels_compile(tmp_path, architecture, routine):
     assembly = assembly_of(sparse_kernels.options(BLOCKS[routine]), architecture, tmp_path, sparse_kernels.SOURCE)

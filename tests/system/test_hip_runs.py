@@ -45,6 +45,17 @@ def test_remote_reads_of_odd_sizes(tbtui, podring, size):
     assert_passed(tbtui, podring(2, size, USE_REMOTE_READ=1), "default", "GFX", "IPC")
 
 
+def test_peer_access_that_is_on_already_is_no_error(tbtui, podring):
+    assert_passed(tbtui, podring(1, FAKE_HIP_PEERS="enabled"), "default", "GFX")
+
+
+def test_dma_copies_to_seven_peers_have_a_hardware_queue_each(tbtui, rocm):
+    environment = fake_hip.environment(rocm) | {"FAKE_HIP_QUEUES": "unshared", "NUM_ITERATIONS": 1}
+    (tbtui.folder / "seven.cfg").write_text("7 1" + " (G0->D0->G1)" * 7)
+    result = tbtui("run seven.cfg 4K --backend hip", **environment)
+    assert result.returncode == 0, result.stderr
+
+
 @pytest.mark.parametrize("bindings", fake_hip.BINDINGS)
 def test_each_version_of_the_bindings(tbtui, podring, bindings):
     assert_passed(tbtui, podring(2, bindings=bindings, MEM_TYPE=2, USE_DMA_EXEC=1), "uncached", "DMA", "IPC")
