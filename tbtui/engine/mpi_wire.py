@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from typing import cast
 
 from mpi4py import MPI
 
@@ -10,8 +11,6 @@ from tbtui.engine.wire import End, Wire
 # Small enough for progress to show on a slow link, with enough in flight to ride out slow answers.
 _CHUNKS, _LEAST_CHUNK_BYTES, _MOST_CHUNK_BYTES = 128, 256 * 1024, 1024 * 1024
 _CHUNKS_IN_FLIGHT = 6
-# Two for each transfer of the largest round. Open MPI over UCX has 2**23.
-_TAGS = 2**21
 
 
 class MpiTransport:
@@ -30,7 +29,8 @@ class _MpiWire:
 
     def __init__(self, comm: MPI.Comm, end: End) -> None:
         self._end = end
-        self._tag = 2 * end.number % _TAGS
+        # Two for each transfer. A library may have as few as 2**15.
+        self._tag = 2 * (end.number % ((cast(int, MPI.COMM_WORLD.Get_attr(MPI.TAG_UB)) + 1) // 2))
         self._buffer = MPI.buffer.fromaddress(end.buffer.address, end.buffer.size)
         self._move: Callable[..., MPI.Request] = comm.Isend if end.is_source else comm.Irecv
         self._confirm: Callable[..., MPI.Request] = comm.Irecv if end.is_source else comm.Isend

@@ -41,7 +41,7 @@ class VerbsTransport:
         except OSError as error:
             raise UsageError(
                 f"{end.nic} cannot make {plural(end.queue_pairs, 'more queue pair')}: {error.strerror}. "
-                f"{_memlock_cure(error) or 'Lower NUM_QUEUE_PAIRS.'}"
+                f"{_memlock_cure(error) or _queue_pair_cure(error)}"
             ) from error
 
     def forget_buffers(self) -> None:
@@ -78,6 +78,12 @@ def _memlock_cure(error: OSError) -> str | None:
         f"The memlock limit is {format_size(limit)}. Raise it where the ranks run: ulimit -l unlimited, "
         "LimitMEMLOCK=infinity for slurmd, or --ulimit memlock=-1 for a container."
     )
+
+
+def _queue_pair_cure(error: OSError) -> str:
+    if error.errno == errno.EOPNOTSUPP:
+        return "It has no reliable connections, as EFA has none. Leave it out with TB_NIC_FILTER."
+    return "Lower NUM_QUEUE_PAIRS."
 
 
 def _registration_cure(error: OSError) -> str:

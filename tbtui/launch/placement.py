@@ -23,7 +23,14 @@ _OPEN_MPI_DEFAULTS = {
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
 }
 _SLURM_PLUGINS: dict[Family, str] = {"mpich": "pmi2", "openmpi": "pmix"}
-_WORKER_VARIABLES = re.compile(r"MPI4PY_|NCCL_|RCCL_|HSA_|UCX_|TB_|LD_LIBRARY_PATH$|PATH$|\w+_VISIBLE_DEVICES$")
+_WORKER_VARIABLES = re.compile(
+    r"MPI4PY_|NCCL_|RCCL_|HSA_|UCX_|TB_|GPU_MAX_HW_QUEUES$|LD_LIBRARY_PATH$|PATH$|\w+_VISIBLE_DEVICES$"
+)
+# srun would take these from a batch job, and give a rank one task's share of its host, or alter its output.
+_STEP_SHAPE = re.compile(
+    r"(SLURM|SRUN)_((CPUS|GPUS|TRES)_PER_TASK|CPUS_PER_GPU|(GPU|TRES)_BIND|NTASKS\w*|NPROCS|EXACT|EXCLUSIVE"
+    r"|EXPORT_ENV|LABELIO|STD(OUT|ERR)MODE|OUTPUT|ERROR)"
+)
 # By these, this process and every MPI library know that they are in a job.
 _JOB_VARIABLES = re.compile(r"SLURM|PMIX?_|OMPI_COMM_WORLD_|OMPI_MCA_(orte|ess|pmix)|MPI_LOCAL")
 
@@ -107,7 +114,7 @@ class Placement:
         if way == "local" and not shutil.which(program := self.python()[0]):
             raise UsageError(f"--worker-command names {program}, which is no program on this host. Check its path.")
         mpi = self._find_mpi(way)
-        if way in ("queue", "allocation"):
+        if by_srun := way in ("queue", "allocation"):
             launcher = self._srun(way, ranks, mpi, needs_mpi)
         elif way == "launcher":
             launcher = ["sh", "-c", f'{(self.launcher or "").strip()} "$@"', "sh"]
@@ -118,7 +125,8 @@ class Placement:
         # Another Python may have any MPI, unless it must suit our mpiexec.
         pairs = needs_mpi and (not self.worker_command or way in ("local", "hosts"))
         library = mpi.environment() if mpi and pairs else {}
-        return Command([*launcher, *self.python(), *arguments], _OPEN_MPI_DEFAULTS | library | dict(os.environ))
+        passed = {name: text for name, text in os.environ.items() if not (by_srun and _STEP_SHAPE.fullmatch(name))}
+        return Command([*launcher, *self.python(), *arguments], _OPEN_MPI_DEFAULTS | library | passed)
 
     @property
     def _host_count(self) -> int | None:
@@ -168,10 +176,12 @@ class Placement:
         if ranks and not hosts:
             raise UsageError("With --nodelist or --exclude, --ranks needs --nodes as well.")
         plugin = (self.mpi or (mpi and _SLURM_PLUGINS[mpi.family])) if needs_mpi else "none"
+        per_host, exclusive = ranks // hosts if ranks and hosts else 1, way == "queue" and not self.share
+        # --exclusive implies --exact, which gives a task one core if tasks are counted. Uncounted, a node gets one.
+        tasks = {} if exclusive and per_host == 1 else {"ntasks": ranks or hosts, "ntasks-per-node": per_host}
         options = {
             "nodes": hosts,
-            "ntasks": ranks or hosts,
-            "ntasks-per-node": ranks // hosts if ranks and hosts else 1,
+            **tasks,
             "mpi": plugin,
             "partition": self.partition,
             "account": self.account,
@@ -181,6 +191,6 @@ class Placement:
             "gpus-per-node": self.gpus_per_node,
         }
         # Beside a running step, such as an interactive shell, a second one would wait in silence.
-        own = ["--overlap", "--whole"] if way == "allocation" else ["--exclusive"] * (not self.share)
+        own = ["--overlap", "--whole"] if way == "allocation" else ["--exclusive"] * exclusive
         fixed = ["--job-name=tbtui", "--cpu-bind=none", "--unbuffered", "--input=0", "--kill-on-bad-exit=1"]
         return ["srun", *fixed, *own, *(f"--{name}={value}" for name, value in options.items() if value)]

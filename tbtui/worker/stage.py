@@ -39,7 +39,6 @@ class Stage:
         self._memory = Memory(found.backend, cpu, self._number)
         self._opener = LinkOpener(self._memory, values, world.duplicate(), found.job.timeout)
         self._table = pattern.table_of(values)
-        self._teams: dict[tuple[int, ...], Team] = {}
         self._setup = Setup(found.job, values, found.backend, self._number, self._devices)
         self._runners: dict[str, Runner] = {}
 
@@ -103,9 +102,7 @@ class Stage:
         self._members = {number: layout.ranks_of(number) for number in layout.rounds}
         # Making a team blocks, so the wait for a slow rank must come first.
         world.barrier()
-        for ranks in self._members.values():
-            if self._number in ranks and ranks not in self._teams:
-                self._teams[ranks] = world.part(ranks)
+        self._teams = world.divide(self._members.values())
 
     def visit(self, venue: Venue, round_: Round) -> Visit | None:
         """If this rank has a part in the round."""

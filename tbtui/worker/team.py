@@ -9,7 +9,7 @@ import re
 import socket
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TypeVar, cast
@@ -48,11 +48,18 @@ class Team:
         self.attend = attend
         self.leads = comm.rank == 0
         self._idle = idle
+        self._parts: dict[tuple[int, ...], Team] = {}
 
-    def part(self, ranks: tuple[int, ...]) -> "Team":
-        """Those ranks call it, and no others."""
-        everyone = len(ranks) == self.comm.size
-        return Team(self.duplicate() if everyone else self.comm.Create_group(self.comm.group.Incl(ranks)), self.attend)
+    def divide(self, wanted: Iterable[tuple[int, ...]]) -> dict[tuple[int, ...], "Team"]:
+        """Those teams that this rank is in. Earlier ones end, as MPICH has room for only 2,048."""
+        own = dict.fromkeys(ranks for ranks in wanted if self.comm.rank in ranks)
+        for ranks in sorted(self._parts.keys() - own):
+            self._parts.pop(ranks).comm.Free()
+        self._parts = {ranks: self._parts.get(ranks) or Team(self._comm_of(ranks), self.attend) for ranks in own}
+        return self._parts
+
+    def _comm_of(self, ranks: tuple[int, ...]) -> MPI.Intracomm:
+        return self.duplicate() if len(ranks) == self.comm.size else self.comm.Create_group(self.comm.group.Incl(ranks))
 
     def barrier(self) -> None:
         self.wait(self.comm.Ibarrier().Test)

@@ -40,6 +40,8 @@ TaskPlugin=task/none
 SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=2
+SelectType=select/cons_tres
+SelectTypeParameters=CR_Core
 NodeName=h[1-3] NodeAddr=10.77.0.[1-3] CPUs=2
 PartitionName=main Nodes=ALL Default=YES State=UP
 """

@@ -74,6 +74,18 @@ def test_a_job_with_nodes_left_out(login, mpi):
     assert ("Open MPI" in login.recorded().header.versions["mpi"]) == (mpi == "openmpi")
 
 
+@pytest.mark.parametrize(
+    ("before", "flags"),
+    [([], "--nodes 2"), ([], "--nodelist h1,h3"), (["salloc", "--nodes=2", "--ntasks=4", "--cpus-per-task=1"], "")],
+)
+def test_a_rank_gets_all_cores_of_its_node(cluster, login, tmp_path, monkeypatch, before, flags):
+    monkeypatch.setenv("SRUN_CPUS_PER_TASK", "1")
+    (tmp_path / "python").write_text(f'echo $SLURM_CPUS_ON_NODE > cores.$(hostname)\nexec {sys.executable} "$@"\n')
+    result = cluster.command(tmp_path, before)(f"{RUN} {flags} --mpi pmi2 --worker-command 'sh python'")
+    assert result.returncode == 0, result.stderr
+    assert [path.read_text() for path in tmp_path.glob("cores.*")] == ["2\n"] * 2
+
+
 def test_a_request_that_slurm_refuses(login):
     result = login(f"{RUN} --nodes 1 --partition none")
     assert (result.returncode, "invalid partition" in result.stderr) == (2, True)
