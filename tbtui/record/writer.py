@@ -8,9 +8,9 @@ from tbtui.record.events import Checkpoint, Event, Phase, Progress, Reading, Res
 from tbtui.record.run import Run
 from tbtui.record.spans import Span
 
-# Checkpoints are at least this far apart, and take at most a twentieth of the file.
+# Checkpoints are at least this far apart, and take about a ninth of the file. A seek reads on from the last.
 _CHECKPOINT_GAP_BYTES = 64 * 1024
-_CHECKPOINT_SHARE = 20
+_CHECKPOINT_SHARE = 8
 
 
 class RecordWriter:

@@ -10,7 +10,7 @@ from tbtui.plan.job import Plan
 _SHORTEST_TICK_SECONDS = 0.1
 RECORD_BYTES_PER_SECOND = 200e6 / 3600
 # The rest is for checkpoints, telemetry and the other lines.
-_TICK_BYTES_PER_SECOND = 0.88 * RECORD_BYTES_PER_SECOND
+_TICK_BYTES_PER_SECOND = 0.8 * RECORD_BYTES_PER_SECOND
 _CHECK_SECONDS = 2.0
 _VISIT_SECONDS = 1.0
 # Visits are shorter where a pass over all rounds would take longer than this.
