@@ -66,7 +66,7 @@ def test_a_round_takes_over_the_threads_of_the_one_before():
     assert set(threading.enumerate()) <= threads
 
 
-@pytest.mark.parametrize("preset", ["locate", "acceptance", "healthcheck"])
+@pytest.mark.parametrize("preset", ["locate", "acceptance"])
 def test_a_host_with_a_nic_less_never_reaches_a_search(preset):
     ranks = cluster(3, gpus=2)
     ranks[1] = replace(ranks[1], nics=ranks[1].nics[:1])

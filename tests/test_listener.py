@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from tbtui.launch.listener import Listener, PoolLostError
-from tbtui.launch.pool import Output
+from tbtui.launch.process import Output
 
 DEATH = "srun: error: h2: task 1: Exited with exit code 1"
 LAST_WORDS = "no module named tbtui"

@@ -7,11 +7,9 @@ import queue
 import shlex
 import shutil
 import subprocess
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import IO
 
 import msgspec
 import psutil
@@ -23,6 +21,8 @@ from tbtui.errors import NO_MPI, UsageError
 from tbtui.launch.guard import end_process, start_guard
 from tbtui.launch.mpi import installations
 from tbtui.launch.placement import Command, Placement
+from tbtui.launch.process import Output, start
+from tbtui.launch.slurm import ALLOCATED, QUEUED
 from tbtui.units import plural
 
 # Not `-m`, which would let files in the current folder stand in for our modules.
@@ -75,18 +75,11 @@ def _by_ssh(placement: Placement, request: Request) -> list[Command]:
 
 def _run(commands: list[Command], joiner: Joiner, timeout: float, tell: Callable[[str], None]) -> str | None:
     """Returns what went wrong, once all that was started has ended."""
-    lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+    lines: queue.SimpleQueue[Output] = queue.SimpleQueue()
     processes, guard = [], None
     try:
-        for argv, environment in commands:
-            pipe = subprocess.PIPE
-            # In a session of its own, Ctrl-C reaches this process alone, which then ends the launcher in order.
-            process = subprocess.Popen(
-                argv, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=True
-            )
-            processes.append(process)
-            for stream in (process.stdout, process.stderr):
-                threading.Thread(target=_drain, args=[stream, lines], daemon=True).start()
+        for command in commands:
+            processes.append(start(command, lines))
         # If this process is killed, probes under ssh see their input close, but a launcher needs the guard.
         guard = start_guard(processes[0].pid)
         _listen(lines, 2 * len(processes), joiner, timeout, tell)
@@ -103,26 +96,19 @@ def _run(commands: list[Command], joiner: Joiner, timeout: float, tell: Callable
 
 
 def _listen(
-    lines: "queue.SimpleQueue[str | None]", streams: int, joiner: Joiner, timeout: float, tell: Callable[[str], None]
+    lines: "queue.SimpleQueue[Output]", streams: int, joiner: Joiner, timeout: float, tell: Callable[[str], None]
 ) -> None:
     deadline: float | None = time.monotonic() + timeout
     while streams:
-        line = lines.get(timeout=None if deadline is None else max(deadline - time.monotonic(), 0))
-        if line is None:
+        said = lines.get(timeout=None if deadline is None else max(deadline - time.monotonic(), 0)).line
+        if said is None:
             streams -= 1
-        elif "queued and waiting for resources" in line or "has been allocated resources" in line:
+        elif (queued := QUEUED.search(line := said.decode(errors="replace"))) or ALLOCATED in line:
             tell(line.strip())
             # Time in Slurm's queue does not count.
-            deadline = None if "queued" in line else time.monotonic() + timeout
+            deadline = None if queued else time.monotonic() + timeout
         else:
             joiner.add(line)
-
-
-def _drain(stream: IO[bytes], lines: "queue.SimpleQueue[str | None]") -> None:
-    with stream:
-        for line in stream:
-            lines.put(line.decode(errors="replace"))
-    lines.put(None)
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:

@@ -3,29 +3,21 @@
 import contextlib
 import os
 import queue
-import subprocess
 import threading
 import time
 from pathlib import Path
-from typing import IO, NamedTuple
 
 import msgspec
 import psutil
 
 from tbtui import STARTED, __version__
-from tbtui.errors import UsageError
 from tbtui.launch.guard import end_process, start_guard
 from tbtui.launch.placement import Command, Placement
+from tbtui.launch.process import Output, start
 from tbtui.plan.job import Job
 from tbtui.protocol import PIECE_BYTES, STOP_COMMAND, TO_BE_CONTINUED
 
 _RESERVE_SECONDS, _HASTY_SECONDS = 3, 1
-
-
-class Output(NamedTuple):
-    # None at the end of the stream.
-    line: bytes | None
-    from_stdout: bool
 
 
 def worker_command(placement: Placement, backend: str, ranks: int | None) -> Command:
@@ -36,32 +28,16 @@ class Pool:
     def __init__(self, placement: Placement, backend: str, ranks: int | None, deadline: float | None = None) -> None:
         """`deadline` is the seconds from the start of this process by which the ranks must be gone."""
         self.deadline = deadline
-        argv, environment = worker_command(placement, backend, ranks)
+        command = worker_command(placement, backend, ranks)
         # The launcher has started this process, whose child is then rank 0 alone.
         self.is_one_rank = launched = placement.way == "launched"
-        self.name = "The launcher" if placement.launcher else Path(argv[0]).name
-        try:
-            self._process = subprocess.Popen(
-                argv,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=environment,
-                # A rank reaches the launcher that started this process through a descriptor that it inherits.
-                close_fds=not launched,
-                # Ctrl-C reaches the front end alone, which then ends the run in order.
-                start_new_session=True,
-                # With SIGPIPE still ignored, a launcher that loses the front end lives to clean up.
-                restore_signals=False,
-            )
-        except OSError as error:
-            raise UsageError(f"{argv[0]} cannot be started: {error.strerror}. Check its path.") from None
+        self.name = "The launcher" if placement.launcher else Path(command.argv[0]).name
+        self._output: queue.SimpleQueue[Output] = queue.SimpleQueue()
+        # A rank reaches the launcher that started this process through a descriptor that it inherits.
+        self._process = start(command, self._output, close_fds=not launched)
         self._guard = start_guard(self._process.pid)
         self._closing = threading.Lock()
         self._unsent = memoryview(b"")
-        self._output: queue.SimpleQueue[Output] = queue.SimpleQueue()
-        for stream in (self._process.stdout, self._process.stderr):
-            threading.Thread(target=self._drain, args=[stream], daemon=True).start()
 
     def send_job(self, job: Job) -> None:
         # The entries of a list in a preset are a subclass of str.
@@ -108,10 +84,3 @@ class Pool:
             self._guard.kill()
             self._guard.wait()
             return self._process.wait()
-
-    def _drain(self, stream: IO[bytes]) -> None:
-        from_stdout = stream is self._process.stdout
-        with stream:
-            for line in stream:
-                self._output.put(Output(line, from_stdout))
-        self._output.put(Output(None, from_stdout))

@@ -5,6 +5,8 @@ import subprocess
 import threading
 import time
 
+QUEUED = re.compile(r"job (\d+) queued and waiting")
+ALLOCATED = "has been allocated resources"
 _ASK_SECONDS = 2
 _ENDINGS = {
     r"DUE TO TIME LIMIT": "Slurm ended the job at its time limit.",
@@ -22,10 +24,10 @@ class SlurmJob:
         self.ending: str | None = None
 
     def note(self, line: str) -> None:
-        if queued := re.search(r"job (\d+) queued and waiting", line):
+        if queued := QUEUED.search(line):
             self.id, self.is_queued, self.state = queued[1], True, f"Job {queued[1]} is queued."
             threading.Thread(target=self._watch_queue, daemon=True).start()
-        elif "has been allocated resources" in line:
+        elif ALLOCATED in line:
             self.is_queued, self.state = False, f"Job {self.id} has its nodes, and the ranks are starting."
         self.ending = self.ending or next((text for mark, text in _ENDINGS.items() if re.search(mark, line)), None)
 
