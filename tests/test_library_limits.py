@@ -74,10 +74,8 @@ def test_a_host_with_a_nic_less_never_reaches_a_search(preset):
     with pytest.raises(UsageError, match="R1 on node001: It has 1 NIC"):
         sort_out(job, ranks)
     run = search(sort_out(replace(job, keep_going=True), ranks), preset=preset)
-    assert {nic[:2] for state in run.rounds.values() for t in state.round.transfers if (nic := t.src_nic)} == {
-        "R0",
-        "R2",
-    }
+    nics = {transfer.src_nic for state in run.rounds.values() for transfer in state.round.transfers}
+    assert {nic[:2] for nic in nics if nic} == {"R0", "R2"}
 
 
 def test_the_shape_of_a_jobs_own_tasks_is_kept_from_srun(monkeypatch):
