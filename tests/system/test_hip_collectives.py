@@ -49,9 +49,9 @@ def test_only_the_group_with_wrong_data_fails(tbtui, on_hip):
     assert (wrong.operation, wrong.devices) == (1, ["R0:G2"])
 
 
-@pytest.mark.parametrize(("fault", "words"), [("hangs", "did not end within 8 s"), ("refuses", "start failed")])
+@pytest.mark.parametrize(("fault", "words"), [("hangs", "did not end within 5 s"), ("refuses", "start failed")])
 def test_a_library_that_fails_ends_the_run(on_hip, fault, words):
-    result = on_hip("allreduce 20K" + " --timeout 8" * (fault == "hangs"), FAKE_RCCL=fault)
+    result = on_hip("allreduce 20K" + " --timeout 5" * (fault == "hangs"), FAKE_RCCL=fault)
     assert (result.returncode, words in result.stderr, "Traceback" in result.stderr) == (3, True, False), result.stderr
 
 
@@ -68,3 +68,9 @@ def test_acceptance_outlasts_an_rccl_that_cannot_start(tbtui, on_hip):
     result = on_hip("acceptance 68K --devices 2 --duration 1", FAKE_RCCL="refuses")
     assert tbtui.recorded().end.how == "done"
     assert "allreduce of 68 KiB is skipped" in result.stdout
+
+
+def test_the_hygon_rules_select_it(tbtui, on_hip):
+    on_hip("allreduce 8M", USE_GRAPH=1, PCIE_ONLY=1, MIN_SAMPLE_MS=0, NUM_ITERATIONS=1)
+    summary = tbtui("result summary -d run.jsonl -r hygon_bw")
+    assert "rccl-bw:allreduce-r4-graph-pcie/allreduce_8388608_busbw" in summary.stdout, summary.stderr
