@@ -27,3 +27,10 @@ def test_last_words_are_quoted_whether_srun_passes_them_on_before_or_after_the_d
         for _ in itertools.count():
             listener.next()
     assert str(lost.value) == f"R1 on h2 died (Exited with exit code 1). The last output was: {LAST_WORDS}"
+
+
+def test_a_start_that_fails_in_slurms_pmi_gives_the_cure():
+    listener = Listener(ScriptedPool(["slurmstepd-h1: error: mpi/pmi2: invalid client request", DEATH]), timeout=60)
+    with pytest.raises(PoolLostError, match="MPIR_CVAR_CH4_NETMOD=ofi"):
+        for _ in itertools.count():
+            listener.next()

@@ -9,6 +9,10 @@ QUEUED = re.compile(r"job (\d+) queued and waiting")
 ALLOCATED = "has been allocated resources"
 _ASK_SECONDS = 2
 _ENDINGS = {
+    r"mpi/pmi2: invalid client request": (
+        "MPICH's UCX address is longer than the lines that Slurm's pmi2 reads. "
+        "Use the site's MPI, or set MPIR_CVAR_CH4_NETMOD=ofi."
+    ),
     r"DUE TO TIME LIMIT": "Slurm ended the job at its time limit.",
     r"DUE TO PREEMPTION": "Slurm preempted the job.",
     r"DUE TO NODE FAILURE|Node failure on": "Slurm ended the job because a node failed.",

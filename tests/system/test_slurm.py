@@ -22,6 +22,12 @@ def _slurm(cluster):
 
 
 @pytest.fixture(autouse=True)
+def _short_addresses(monkeypatch):
+    """MPICH pads its UCX address with whatever is on the heap, which now and then is too long for Slurm's pmi2."""
+    monkeypatch.setenv("MPIR_CVAR_CH4_NETMOD", "ofi")
+
+
+@pytest.fixture(autouse=True)
 def _no_job_is_left(cluster, login):
     yield
     try:
