@@ -22,9 +22,11 @@ def _slurm(cluster):
 
 
 @pytest.fixture(autouse=True)
-def _short_addresses(monkeypatch):
+def _short_addresses(monkeypatch, request):
     """MPICH pads its UCX address with whatever is on the heap, which now and then is too long for Slurm's pmi2."""
-    monkeypatch.setenv("MPIR_CVAR_CH4_NETMOD", "ofi")
+    # Over OFI, a rank aborts at a peer's death before Slurm has given the reason.
+    if not re.search("breaks_off|scancel", request.node.name):
+        monkeypatch.setenv("MPIR_CVAR_CH4_NETMOD", "ofi")
 
 
 @pytest.fixture(autouse=True)
