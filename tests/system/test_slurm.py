@@ -22,14 +22,6 @@ def _slurm(cluster):
 
 
 @pytest.fixture(autouse=True)
-def _short_addresses(monkeypatch, request):
-    """MPICH pads its UCX address with whatever is on the heap, which now and then is too long for Slurm's pmi2."""
-    # Over OFI, a rank aborts at a peer's death before Slurm has given the reason.
-    if not re.search("breaks_off|scancel", request.node.name):
-        monkeypatch.setenv("MPIR_CVAR_CH4_NETMOD", "ofi")
-
-
-@pytest.fixture(autouse=True)
 def _no_job_is_left(cluster, login):
     yield
     try:
@@ -88,6 +80,8 @@ def test_a_job_with_nodes_left_out(login, mpi):
 )
 def test_a_rank_gets_all_cores_of_its_node(cluster, login, tmp_path, monkeypatch, before, flags):
     monkeypatch.setenv("SRUN_CPUS_PER_TASK", "1")
+    # MPICH pads its UCX address with what is on the heap, which now and then is too long for pmi2.
+    monkeypatch.setenv("MPIR_CVAR_CH4_NETMOD", "ofi")
     (tmp_path / "python").write_text(f'echo $SLURM_CPUS_ON_NODE > cores.$(hostname)\nexec {sys.executable} "$@"\n')
     result = cluster.command(tmp_path, before)(f"{RUN} {flags} --mpi pmi2 --worker-command 'sh python'")
     assert result.returncode == 0, result.stderr
