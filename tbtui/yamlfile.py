@@ -5,11 +5,15 @@ from typing import Any
 
 import yaml
 
+from tbtui import textfile
 from tbtui.errors import UsageError, suggest
 
 _BUNDLED = Path(__file__).parent / "bundled"
 _LARGEST_BYTES = 512 * 1024
 _MOST_NODES = 1_000_000
+# So many characters of a text count as one more value.
+_CHARACTERS_A_NODE = 64
+_DEEPEST = 50
 
 
 class Located(dict[str, Any]):
@@ -39,9 +43,7 @@ def find(what: str, folder: str, noun: str) -> Path:
 def load(path: Path) -> Any:
     """Numbers and dates stay text, since YAML 1.1 reads 010 as eight and 1:30 as ninety."""
     try:
-        if path.stat().st_size > _LARGEST_BYTES:
-            raise UsageError(f"{path} is over 512 KiB, too large for a preset or a rule file.")
-        loader = _Loader(path.read_bytes())
+        loader = _Loader(textfile.read(path, _LARGEST_BYTES, "a preset or a rule file"))
         root = loader.get_single_node()
         if root is None:
             return None
@@ -52,13 +54,21 @@ def load(path: Path) -> Any:
         raise UsageError(f"{path}{line}: not valid YAML: {error.problem}.") from None
     except RecursionError:
         raise UsageError(f"{path} is nested too deeply, or an alias refers to itself.") from None
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
-    except (yaml.YAMLError, KeyError, ValueError) as error:
+    except (yaml.YAMLError, KeyError, ValueError, OverflowError) as error:
         raise UsageError(f"{path} is not YAML in UTF-8: {' '.join(str(error).split())}.") from None
 
 
 class _Loader(yaml.SafeLoader):
+    _depth = 0
+
+    def descend_resolver(self, current_node: Any, current_index: Any) -> None:
+        self._depth += 1
+        if self._depth > _DEEPEST:
+            raise _error(f"it is nested too deeply, beyond {_DEEPEST} levels", current_node)
+
+    def ascend_resolver(self) -> None:
+        self._depth -= 1
+
     def construct_located(self, node: yaml.MappingNode) -> Located:
         mapping = Located((str(key), value) for key, value in self.construct_mapping(node, deep=True).items())
         mapping.lines = {str(self.construct_object(key)): key.start_mark.line + 1 for key, _ in node.value}
@@ -91,7 +101,9 @@ def _inspect(node: yaml.Node, sizes: dict[int, int]) -> int:
                     if key.value in seen:
                         raise _error(f"{key.value} is given twice, first on line {seen[key.value]}", key)
                     seen[key.value] = key.start_mark.line + 1
-        sizes[id(node)] = 1 + sum(_inspect(child, sizes) for child in children)
+        # An escape can name half a character, which no file can hold: encoding refuses that.
+        length = len(node.value.encode()) if isinstance(node, yaml.ScalarNode) else 0
+        sizes[id(node)] = 1 + length // _CHARACTERS_A_NODE + sum(_inspect(child, sizes) for child in children)
         if sizes[id(node)] > _MOST_NODES:
             raise _error(f"its aliases expand to more than {_MOST_NODES:,} values", node)
     return sizes[id(node)]

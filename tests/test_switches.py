@@ -55,7 +55,7 @@ def test_a_host_on_several_leaves_has_them_all(tmp_path):
         ("node[1-60000] leaf1\nnode[1-60000] leaf2", "more than 100,000 hosts"),
         ("leaf1 node[1-4]", "Put the hosts first"),
         ("SwitchName=a Nodes=n1\nInclude more.conf", ":2: Include is not followed"),
-        ("node01 leaf1".encode("utf-16"), "not text in UTF-8"),
+        ("node01 léaf1".encode("latin-1"), "not text in UTF-8"),
     ],
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, text, complaint):

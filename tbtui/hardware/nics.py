@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from tbtui import regexes
 from tbtui.errors import UsageError
 from tbtui.hardware import pci, sysfs
 from tbtui.hardware.gauges import DRIVER_COUNTERS, PORT_COUNTERS, PORT_STATES, Values
@@ -14,8 +15,8 @@ _DOWN = 1
 
 def compile_filter(nic_filter: str) -> re.Pattern[str]:
     try:
-        return re.compile(nic_filter)
-    except (re.error, OverflowError) as error:
+        return regexes.checked(nic_filter)
+    except ValueError as error:
         raise UsageError(f"TB_NIC_FILTER is no regular expression: {error}. Write it like mlx5_[0-7].") from None
 
 

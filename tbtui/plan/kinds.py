@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from tbtui import regexes
 from tbtui.errors import UsageError
 from tbtui.units import parse_size
 
@@ -81,8 +82,8 @@ def _rate(text: str) -> str:
 
 def _regex(text: str) -> str:
     try:
-        return re.compile(text).pattern
-    except (re.error, OverflowError) as error:
+        return regexes.checked(text).pattern
+    except ValueError as error:
         raise ValueError(f"no regular expression: {error}") from None
 
 

@@ -1,6 +1,5 @@
 """What `tbtui run` is given, as a preset: a bundled one, a YAML file, a config, or the words after `cmdline`."""
 
-import json
 import os
 import re
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from tbtui import textfile
 from tbtui.errors import UsageError, suggest
 from tbtui.plan import patterns
 from tbtui.plan import preset as presets
@@ -41,7 +41,8 @@ def find(what: str, words: Sequence[str] = ()) -> Source:
         if what in LACKING_PRESETS:
             raise UsageError(f"tbtui has no preset {what}: {LACKING_PRESETS[what]}.")
         raise UsageError(f"{what!r} is neither a bundled preset nor a file. {suggest(what, [*bundled, CMDLINE])}")
-    text, name, file = _read(path), as_utf8(path.stem), as_utf8(str(path))
+    text = textfile.read(path, _LARGEST_BYTES, "a config", errors="replace")
+    name, file = as_utf8(path.stem), as_utf8(str(path))
     if text.startswith('{"type":"header"'):
         raise UsageError(f"{file} is the record of a run. Open it with tbtui --replay.")
     if path.suffix.lower() not in (".yaml", ".yml") and not _PRESET_KEY.search(text):
@@ -59,17 +60,6 @@ def as_utf8(word: str) -> str:
 
 def _of_config(text: str, file: str) -> Preset:
     return Preset({"kind": "lines", "lines": text, "file": file})
-
-
-def _read(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(_LARGEST_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
-    if len(content) > _LARGEST_BYTES:
-        raise UsageError(f"{path} is over 32 MiB, too large for a config. Use wildcards, or split it.")
-    return content.decode(json.detect_encoding(content), errors="replace")
 
 
 def _as_in_file(lines: str, file: str) -> str:

@@ -5,18 +5,18 @@ import math
 from pathlib import Path
 from typing import Any
 
+from tbtui import textfile
 from tbtui.errors import UsageError
 
 Baseline = dict[str, float]
+_LARGEST_BYTES = 32 * 2**20
 
 
 def read_baseline(path: Path | None, notices: list[str]) -> Baseline:
     if path is None:
         return {}
     try:
-        entries = json.loads(path.read_bytes())
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+        entries = json.loads(textfile.read(path, _LARGEST_BYTES, "a baseline"))
     except json.JSONDecodeError as error:
         raise UsageError(f"{path}:{error.lineno}: not valid JSON: {error.msg}.") from None
     except (ValueError, RecursionError):

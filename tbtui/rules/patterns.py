@@ -1,19 +1,16 @@
 """Which metrics a rule selects, and which of them it pools."""
 
 import re
-import time
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import regex
 
+from tbtui import regexes
 from tbtui.errors import UsageError
 from tbtui.rules.results import Results, benchmark_of
 
-_PATIENCE_SECONDS = 1.0
-_MOST_REPEATS = 1000
 _RANK = re.compile(r":[0-9]+$")
 
 
@@ -24,27 +21,13 @@ class Pattern:
         self.text = text
         self.where = where
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                # Python's own parser decides what is valid, as in SuperBench.
-                re.compile(text)
-            repeats = 1
-            for count in re.findall(r"\{(\d+)", text):
-                repeats *= max(int(count), 1)
-            if repeats > _MOST_REPEATS:
-                raise OverflowError(f"its counts in braces multiply to more than {_MOST_REPEATS}")
-            self._compiled = regex.compile(text)
-        except (re.error, regex.error, OverflowError, RecursionError, ValueError) as error:
-            raise UsageError(f"{where}: {text!r} is not a usable regular expression: {error}.") from None
+            self._compiled = regexes.stoppable(text)
+        except ValueError as error:
+            raise UsageError(f"{where}: {text[:200]!r} is not a usable regular expression: {error}.") from None
 
     def search(self, names: Iterable[str]) -> Iterator["regex.Match[str] | None"]:
-        deadline = time.process_time() + _PATIENCE_SECONDS
         try:
-            for number, name in enumerate(names):
-                yield self._compiled.search(name, timeout=_PATIENCE_SECONDS, concurrent=False)
-                # Each name earns a little more time, so that only slow searches run out of it.
-                if time.process_time() > deadline + number / 1000:
-                    raise TimeoutError
+            yield from map(regexes.impatient(self._compiled), names)
         except TimeoutError:
             raise UsageError(
                 f"{self.where}: {self.text!r} takes too long to match. Avoid repeats within repeats."

@@ -1,5 +1,6 @@
 """A tab whose pane can be filtered."""
 
+import contextlib
 import re
 from collections.abc import Callable
 from typing import ClassVar
@@ -9,19 +10,36 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.widgets import Input
 
+from tbtui import regexes
 from tbtui.ui.pane import ScrollingPane
+
+# A filter is applied at every redraw, so each of these costs its second only once.
+_given_up: set[str] = set()
 
 
 def matcher(query: str) -> Callable[[str], bool]:
-    """A regular expression, found anywhere and in any case. A leading ! negates."""
+    """A regular expression, found anywhere and in any case. A leading ! negates.
+
+    One that is not valid, most likely as it is still being typed, or that takes too long, is plain text.
+    """
     wanted = query.removeprefix("!").strip()
     negate = query.startswith("!") and bool(wanted)
-    try:
-        search = re.compile(wanted, re.IGNORECASE | re.MULTILINE).search
-    except (re.error, OverflowError):
-        # Most likely it is still being typed.
-        search = re.compile(re.escape(wanted), re.IGNORECASE).search
-    return lambda text: bool(search(text)) != negate
+    search: Callable[[str], object] = re.compile(re.escape(wanted), re.IGNORECASE).search
+    as_plain_text = search
+    if wanted != re.escape(wanted) and wanted not in _given_up:
+        with contextlib.suppress(ValueError):
+            search = regexes.impatient(regexes.stoppable(wanted, re.IGNORECASE | re.MULTILINE))
+
+    def keeps(text: str) -> bool:
+        nonlocal search
+        try:
+            return bool(search(text)) != negate
+        except TimeoutError:
+            _given_up.add(wanted)
+            search = as_plain_text
+            return keeps(text)
+
+    return keeps
 
 
 def hint(what: str) -> str:

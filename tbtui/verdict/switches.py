@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from tbtui import hostlist
+from tbtui import hostlist, textfile
 from tbtui.errors import UsageError
 from tbtui.record.events import Header
 
@@ -54,20 +54,19 @@ def unswitched(header: Header, leaves: Mapping[str, str]) -> list[str]:
 
 def _lines(path: Path) -> list[tuple[int, str]]:
     """With their numbers, and without comments."""
-    try:
-        if not path.is_file() or path.stat().st_size > _LARGEST_BYTES:
-            raise UsageError(f"{path} is no plain file of up to 4 MiB. {_FORMS}")
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not text in UTF-8. Save it as that.") from None
-    lines, carried = [], ""
-    for number, line in enumerate(text.splitlines(), 1):
-        line = carried + line.partition("#")[0].strip()
-        carried = line[:-1] if line.endswith("\\") else ""
-        if line.strip(",;") and not carried:
-            lines.append((number, line))
+    # It is read more than once.
+    if not path.is_file():
+        raise UsageError(f"{path} is no plain file. {_FORMS}")
+    text = textfile.read(path, _LARGEST_BYTES, "a file of switches")
+    lines, pieces = [], []
+    # The empty one ends a last line that has a backslash.
+    for number, line in enumerate([*text.splitlines(), ""], 1):
+        piece = line.partition("#")[0].strip()
+        pieces.append(piece.removesuffix("\\"))
+        if not piece.endswith("\\"):
+            if (whole := "".join(pieces).strip()).strip(",;"):
+                lines.append((number, whole))
+            pieces.clear()
     return lines
 
 

@@ -1,5 +1,6 @@
 """Cuts a line into words that know their column, whatever a word processor or a web page did to it."""
 
+import itertools
 import re
 from collections.abc import Callable
 from typing import TypeVar
@@ -17,7 +18,9 @@ _PLAIN = str.maketrans(
 _FILLER = re.compile(r"&gt;|=(?=>)|(?<=\))[,;]")
 _COMMENT = re.compile(r"#|//|^\s*;")
 # A colon after a rank is how tbtui names devices. A minus that opens a word is a sign, not half an arrow.
-_WORD = re.compile(r"\+[0-9]*|(?:(?<![^\s(])-(?=[0-9]))?(?:[Rr][0-9]+:|\[[^\[\]]*\]|[^\s()>:+-])+")
+# The bound is beyond any word that is valid, and keeps the search's memory small.
+_WORD = re.compile(r"\+[0-9]*|(?:(?<![^\s(])-(?=[0-9]))?(?:[Rr][0-9]+:|\[[^\[\]]*\]|[^\s()>:+-]){1,65536}")
+_MOST_PROSE_WORDS = 10_000
 
 
 class Scanner:
@@ -43,7 +46,8 @@ class Scanner:
 
     def rest(self) -> list[str]:
         """The words not yet taken, which uses them up."""
-        return [self.word, *(match[0] for match in self._matches)] if self.word else []
+        later = itertools.islice(self._matches, _MOST_PROSE_WORDS)
+        return [self.word, *(match[0] for match in later)] if self.word else []
 
     def follows(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         """What comes right after the next word."""
