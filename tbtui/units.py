@@ -8,6 +8,7 @@ from tbtui.errors import UsageError
 
 _NUMBER = r"([0-9]{1,18}(?:\.[0-9]{1,18})?)"
 _LARGEST_SIZE = 2**50
+_LONGEST_HOURS = 100_000
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 _PREFIXES = ("", "K", "M", "G", "T")
 
@@ -33,6 +34,8 @@ def parse_duration(text: str) -> float:
         words += "s"
     if re.fullmatch(f"(?:{part})+", words):
         seconds = sum(float(number) * _SECONDS[unit] for number, unit in re.findall(part, words))
+        if seconds > _LONGEST_HOURS * _SECONDS["h"]:
+            raise UsageError(f"{text!r} is over {_LONGEST_HOURS:,} hours. Give a shorter time.")
         if seconds > 0:
             return seconds
     raise UsageError(f"{text!r} is not a time above 0. Write it like 0.5, 30s, 10m or 1h30m.")

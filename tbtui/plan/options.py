@@ -1,5 +1,6 @@
 """Every option, declared once. The listing, --help, the picker's form and the docs are made from these."""
 
+import re
 from functools import partial
 from typing import NamedTuple
 
@@ -32,6 +33,8 @@ class Option(NamedTuple):
     def parse(self, text: str, where: str) -> Value:
         if self.default_text in _OPEN_WORDS and text.strip().lower() == self.default_text:
             return None
+        if re.search(r"[\x00\ud800-\udfff]", text):
+            raise UsageError(f"{self.name} is {text!r} {where}, which is not text in UTF-8. Type it again.")
         try:
             return self.kind.read(text.strip())
         except ValueError as error:
