@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from tbtui.record.events import Checkpoint, DamagedError, decode
+from tbtui.record.opening import next_line
 
 _START = b'\n{"type":"checkpoint"'
 _HEAD = re.compile(re.escape(_START) + rb',"t":([0-9]+(?:\.[0-9]+)?),"offset":([0-9]+),')
@@ -24,7 +25,7 @@ def backwards(file: BinaryIO, after: int, until: float, before: int | None = Non
         before = start
         # Its writer may be in the middle of it.
         with contextlib.suppress(DamagedError):
-            if isinstance(checkpoint := decode(file.readline()), Checkpoint):
+            if isinstance(checkpoint := decode(next_line(file)), Checkpoint):
                 yield checkpoint
 
 

@@ -15,6 +15,7 @@ from tbtui.record.operations import Operation
 from tbtui.record.parts import (
     Count,
     Device,
+    Duration,
     Imported,
     Model,
     Nic,
@@ -101,9 +102,9 @@ class Tick(Line, frozen=True):
     t: Seconds
     round: int
     n: list[Count]
-    sum: list[Number]
-    min: list[Number]
-    max: list[Number]
+    sum: list[Duration]
+    min: list[Duration]
+    max: list[Duration]
     checks: Count = 0
 
 
@@ -112,7 +113,7 @@ class Iterations(Line, frozen=True):
 
     t: Seconds
     round: int
-    ns: list[list[Number]]
+    ns: list[list[Duration]]
 
 
 class Progress(Line, frozen=True):
@@ -285,4 +286,13 @@ def decode(line: bytes) -> Event:
         event: Event = _decoder.decode(line)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise DamagedError(str(error)) from None
+    if isinstance(event, (Header, Phase)):
+        _check_ranks((event if isinstance(event, Header) else event.header).ranks)
     return event
+
+
+def _check_ranks(ranks: list[Rank]) -> None:
+    if len({rank.rank for rank in ranks}) < len(ranks):
+        raise DamagedError("a rank is listed twice")
+    if any(device.rank != rank.rank for rank in ranks for device in (*rank.devices, *rank.cpus)):
+        raise DamagedError("a device is listed under another rank than its own")

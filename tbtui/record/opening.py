@@ -19,7 +19,9 @@ from tbtui.units import format_size
 MOST_UNPACKED_BYTES = 8 * 2**30
 # Records shrink to about a third, and to a few hundredths at best.
 _MOST_RATIO, _ALWAYS_UNPACKED_BYTES = 200, 64 * 2**20
-_LONGEST_HEADER_BYTES = 64 * 2**20
+_LONGEST_HEADER_BYTES, _LONGEST_LINE_BYTES = 64 * 2**20, 256 * 2**20
+# In a row: blank lines, and in a record those that are no event.
+MOST_IDLE_LINES = 100_000
 _BUFFER_BYTES = 2**18
 _GZIP_MAGIC = b"\x1f\x8b"
 # Stands for what a gzip file has lost, and counts as a damaged line.
@@ -30,8 +32,9 @@ class _Label(msgspec.Struct):
     """What every format version keeps in the same place."""
 
     type: str = ""
-    format: int = 0
-    versions: dict[str, str] = {}
+    # Whatever is wrong with these, it is a record.
+    format: Any = 0
+    versions: Any = None
 
 
 class _View(io.RawIOBase):
@@ -78,9 +81,23 @@ def is_gzipped(path: Path) -> bool:
 
 def first_line(file: BinaryIO) -> bytes:
     line = file.readline(_LONGEST_HEADER_BYTES).removeprefix(codecs.BOM_UTF8)
-    while line.isspace():
+    for _ in range(MOST_IDLE_LINES):
+        if not line.isspace():
+            break
         line = file.readline(_LONGEST_HEADER_BYTES)
     return line
+
+
+def next_line(file: BinaryIO) -> bytes:
+    """Empty at the end of the file."""
+    if len(line := file.readline(_LONGEST_LINE_BYTES + 1)) > _LONGEST_LINE_BYTES:
+        raise UsageError(f"{file.name} has a line of over {format_size(_LONGEST_LINE_BYTES)}. Take it out.")
+    return line
+
+
+def require_few_idle(file: BinaryIO, count: int) -> None:
+    if count > MOST_IDLE_LINES:
+        raise UsageError(f"{file.name} has over {MOST_IDLE_LINES:,} blank or damaged lines in a row. Take them out.")
 
 
 def is_record(path: Path) -> bool:
@@ -91,6 +108,8 @@ def is_record(path: Path) -> bool:
 def read_header(file: BinaryIO) -> Header:
     line = first_line(file)
     label = _label(line)
+    if len(line) == _LONGEST_HEADER_BYTES:
+        raise UsageError(f"The first line of {file.name} is over {format_size(len(line))}. Check the path.")
     if label.type != "header":
         cause = "its first line is not a header, or a node's results, in UTF-8 JSON" if line else "it is empty"
         raise UsageError(
@@ -98,10 +117,11 @@ def read_header(file: BinaryIO) -> Header:
             "Give a .jsonl file of tbtui or sb, or a log of TransferBench, "
             "rccl-tests, nccl-tests, rocHPCG or rocsparse-bench."
         )
-    if label.format > FORMAT:
+    if isinstance(label.format, int) and label.format > FORMAT:
+        versions = label.versions if isinstance(label.versions, dict) else {}
         raise UsageError(
             f"{file.name} has record format {label.format}, and this tbtui reads up to {FORMAT}. "
-            f"Upgrade to tbtui {label.versions.get('tbtui', 'of a later version')}."
+            f"Upgrade to tbtui {versions.get('tbtui', 'of a later version')}."
         )
     try:
         header = decode(line)

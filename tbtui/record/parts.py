@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Seconds = Annotated[float, Meta(ge=0, le=1e12)]
 Number = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | float
+# In ns. One that is negative would raise a mean rate, and a larger one overflow in the history.
+Duration = Count | Annotated[float, Meta(ge=0, le=1e24)]
 
 
 class Part(Struct, frozen=True, omit_defaults=True):

@@ -23,7 +23,7 @@ from tbtui.record.events import (
     Tick,
     decode,
 )
-from tbtui.record.opening import first_line, is_record, open_record, read_header
+from tbtui.record.opening import first_line, is_record, next_line, open_record, read_header, require_few_idle
 from tbtui.record.run import Run
 from tbtui.record.spans import Span
 
@@ -108,11 +108,13 @@ class RecordReader:
 
     def peek(self) -> Event | None:
         """The next event."""
-        while not self._ahead and (line := self._file.readline()):
+        idle = 0
+        while not self._ahead and (line := next_line(self._file)):
             self.ends_mid_line = False
             try:
                 self._ahead = decode(line), len(line)
             except DamagedError:
+                require_few_idle(self._file, idle := idle + 1)
                 if not (line.endswith(b"\n") or line.isspace()):
                     # The writer may be in the middle of it: read it again next time.
                     self._file.seek(self.offset)
@@ -183,7 +185,7 @@ class RecordReader:
         if not resume:
             format1.restore_history(self._file, self.run, checkpoint)
         self._go(checkpoint.offset)
-        self.offset += len(self._file.readline())
+        self.offset += len(next_line(self._file))
 
     def _recall(self, resume: Resume, stop: int) -> None:
         self._spans = {offset: self._spans.get(offset) or self._span_at(offset) for offset in resume.spans}

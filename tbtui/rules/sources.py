@@ -15,6 +15,7 @@ from tbtui.hostlist import is_stand_in
 from tbtui.record.logs import NO_HINTS, drafts_of, runs_of, settle
 from tbtui.record.logs.draft import Draft
 from tbtui.record.logs.hints import Hints, NamelessError
+from tbtui.record.opening import next_line, require_few_idle
 from tbtui.record.reader import first_line, is_record, load, open_record
 from tbtui.record.run import Run
 from tbtui.rules.from_run import add_run
@@ -113,10 +114,11 @@ def _add_log(builder: ResultsBuilder, runs: list[Run], path: Path, one_of_many: 
 
 
 def _add_results_file(builder: ResultsBuilder, path: Path) -> None:
-    added = 0
+    added = last = 0
     with open_record(path) as file:
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(iter(lambda: next_line(file), b""), 1):
             if line.isspace():
+                require_few_idle(file, number - last)
                 continue
             try:
                 metrics = _decode(line.removeprefix(codecs.BOM_UTF8))
@@ -124,7 +126,7 @@ def _add_results_file(builder: ResultsBuilder, path: Path) -> None:
                 if line.removeprefix(codecs.BOM_UTF8).isspace():
                     continue
                 cut_short = line.lstrip().startswith(b"{") and line.count(b"{") > line.count(b"}")
-                if added and cut_short and not file.read().strip():
+                if added and cut_short and not first_line(file):
                     builder.notices.append(f"{path}:{number}: the last line is cut short, and is left out.")
                     break
                 raise UsageError(f"{path}:{number}: {error}. Each line must be one JSON object.") from None
@@ -132,7 +134,7 @@ def _add_results_file(builder: ResultsBuilder, path: Path) -> None:
             if isinstance(node, bool) or not isinstance(node, str | int):
                 raise UsageError(f'{path}:{number}: the line names no node. Add "node": "its-name" to it.')
             builder.add(str(node), metrics, f"{path}:{number}")
-            added += 1
+            added, last = added + 1, number
     if not added:
         raise UsageError(f"{path} is empty. Give a results file with a line for each node.")
 

@@ -20,6 +20,7 @@ from scipy.sparse.linalg import spsolve_triangular
 from tbtui.errors import UsageError
 from tbtui.plan.sparse import counts
 from tbtui.plan.sparse.shape import BLOCKS, MOST_PRODUCTS, Shape
+from tbtui.units import format_size
 
 # A csr_array of doubles. The stubs of SciPy differ too much between its versions to say so.
 Matrix: TypeAlias = Any
@@ -31,7 +32,7 @@ _LARGEST_VALUE = 1e100
 _SOLVE_ERROR = 1e-12
 _PRODUCT_SLICES = 64
 _GZIP, _BANNER = b"\x1f\x8b", b"%%MatrixMarket"
-_START_BYTES, _PIECE_BYTES = 256, 2**16
+_START_BYTES, _PIECE_BYTES, _LONGEST_LINE = 256, 2**16, 2**20
 # SciPy would read such a number up to its comma, or without its exponent.
 _MISREAD = re.compile(rb"(?m)^[ \t]*[0-9][0-9 \t]{0,80}?([-0-9.]{1,40}[,dD][-+0-9]+)")
 
@@ -50,6 +51,10 @@ def read(path: Path) -> Matrix:
     except (OSError, EOFError, ValueError, OverflowError, zlib.error) as error:
         reason = str(getattr(error, "strerror", None) or error).rstrip(".")[:200]
         raise UsageError(f"The matrix {path} cannot be read: {reason}. Give a whole Matrix Market file.") from None
+    except MemoryError:
+        raise UsageError(
+            f"The matrix {path} cannot be read: it needs more memory. Check its count of entries."
+        ) from None
     if not matrix.data.any():
         raise UsageError(f"The matrix {path} has nothing but zeros. Give another.")
     if not np.abs(matrix.data).max() <= _LARGEST_VALUE:
@@ -96,9 +101,7 @@ class _Text:
 
     def __init__(self, file: IO[bytes]) -> None:
         """`file` stands after the banner, which SciPy takes in one spelling only."""
-        self._pieces = itertools.chain(
-            [_BANNER], iter(lambda: file.read(_PIECE_BYTES) + file.readline(_PIECE_BYTES), b""), [b"\n"]
-        )
+        self._pieces = itertools.chain([_BANNER], _whole_lines(file), [b"\n"])
 
     def read(self, size: int) -> bytes:
         if b"\0" in (data := next(self._pieces, b"")):
@@ -106,6 +109,13 @@ class _Text:
         if any(sign in data for sign in b",dD") and (found := _MISREAD.search(data)):
             raise ValueError(f"{found[1].decode()} is no number; write it with a decimal point, and E for an exponent")
         return data
+
+
+def _whole_lines(file: IO[bytes]) -> Iterator[bytes]:
+    while piece := file.read(_PIECE_BYTES):
+        if len(rest := file.readline(_LONGEST_LINE)) == _LONGEST_LINE:
+            raise ValueError(f"it has a line of over {format_size(_LONGEST_LINE)}")
+        yield piece + rest
 
 
 @contextlib.contextmanager
