@@ -82,8 +82,8 @@ class Header(Line, frozen=True, dict=True):
 
 
 class Round(Line, frozen=True):
-    id: int
-    phase: int
+    id: Count
+    phase: Count
     transfers: list[Transfer]
     series: list[Series]
     rings: list[Ring] = []

@@ -79,6 +79,10 @@ def is_gzipped(path: Path) -> bool:
         return file.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC
 
 
+def most_unpacked(size: int) -> int:
+    return min(max(_MOST_RATIO * size, _ALWAYS_UNPACKED_BYTES), MOST_UNPACKED_BYTES)
+
+
 def first_line(file: BinaryIO) -> bytes:
     line = file.readline(_LONGEST_HEADER_BYTES).removeprefix(codecs.BOM_UTF8)
     for _ in range(MOST_IDLE_LINES):
@@ -142,7 +146,7 @@ def _label(line: bytes) -> _Label:
 @functools.lru_cache(maxsize=2)
 def _unpacked(path: Path, size: int, changed_at: int) -> BinaryIO:
     """A scratch file without a name, which goes with the process."""
-    most = min(max(_MOST_RATIO * size, _ALWAYS_UNPACKED_BYTES), MOST_UNPACKED_BYTES)
+    most = most_unpacked(size)
     try:
         scratch = tempfile.TemporaryFile()  # noqa: SIM115
         with gzip.open(path) as packed:

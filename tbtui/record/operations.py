@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from tbtui.record.parts import Count, Part
+from tbtui.record.parts import Count, Part, Real
 from tbtui.units import format_size
 
 Kind = Literal["collective", "sparse", "hpcg"]
@@ -25,7 +25,7 @@ class Operation(Part, frozen=True):
     bytes: Count = 0
     flops: Count = 0
     # The figures that a log gives, by name. They are shown as they stand, never computed again.
-    stated: dict[str, float] = {}  # noqa: RUF012
+    stated: dict[str, Real] = {}  # noqa: RUF012
 
     @property
     def title(self) -> str:

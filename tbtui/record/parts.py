@@ -6,7 +6,10 @@ from msgspec import Meta, Struct
 
 Count = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Seconds = Annotated[float, Meta(ge=0, le=1e12)]
-Number = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | float
+# Beyond these, what is worked out from them would overflow.
+Small = Annotated[int, Meta(ge=-(2**24), le=2**24)]
+Real = Annotated[float, Meta(ge=-1e24, le=1e24)]
+Number = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | Real
 # In ns. One that is negative would raise a mean rate, and a larger one overflow in the history.
 Duration = Count | Annotated[float, Meta(ge=0, le=1e24)]
 
@@ -18,29 +21,29 @@ class Part(Struct, frozen=True, omit_defaults=True):
 class Pcie(Part, frozen=True):
     """A link's speed in GT/s and its lanes, beside the most that it could have."""
 
-    speed: float
+    speed: Real
     width: int
-    max_speed: float
+    max_speed: Real
     max_width: int
 
 
 class Peer(Part, frozen=True):
     """How a GPU is joined to another of its host."""
 
-    ordinal: int
+    ordinal: Small
     link: str
     hops: int
     # The nominal GB/s of one way, which tells one xGMI link from several.
-    gbps: float | None = None
+    gbps: Real | None = None
 
 
 class Device(Part, frozen=True):
     name: str
-    rank: int
-    index: int
+    rank: Small
+    index: Small
     model: str
     # The runtime's number for the physical GPU. Folded devices share one; CPU stand-ins have none.
-    ordinal: int | None = None
+    ordinal: Small | None = None
     pci: str | None = None
     uuid: str | None = None
     memory_bytes: Count | None = None
@@ -51,7 +54,7 @@ class Device(Part, frozen=True):
     # The nearest NICs with an active port, by their full names.
     nics: tuple[str, ...] = ()
     # The kernel's number for the NUMA node that this is, or is nearest to.
-    numa: int | None = None
+    numa: Small | None = None
     # The CPU can address its memory.
     large_bar: bool = False
     # As the ranks started. Stand-ins have an even share of what their host had free.
@@ -64,7 +67,7 @@ class Nic(Part, frozen=True):
     name: str
     state: str
     link_layer: str | None = None
-    gbit: float | None = None
+    gbit: Real | None = None
     mtu: Count | None = None
     pci: str | None = None
     guid: str | None = None
@@ -72,7 +75,7 @@ class Nic(Part, frozen=True):
     pcie: Pcie | None = None
     # The nearest devices of its rank.
     devices: tuple[str, ...] = ()
-    numa: int | None = None
+    numa: Small | None = None
 
     @property
     def local_name(self) -> str:
@@ -80,7 +83,7 @@ class Nic(Part, frozen=True):
 
 
 class Rank(Part, frozen=True):
-    rank: int
+    rank: Small
     host: str
     devices: list[Device]
     pid: int | None = None
@@ -134,7 +137,7 @@ class Model(Part, frozen=True):
     gpus: Count | None = None
     nics: Count | None = None
     # GB/s, by step.
-    floors: dict[str, float] = {}
+    floors: dict[str, Real] = {}
 
 
 class Required(Part, frozen=True):

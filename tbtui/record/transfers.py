@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from tbtui.record.parts import Count, Part
+from tbtui.record.parts import Count, Part, Small
 
 # The memory of a source or a destination that a transfer lacks.
 NO_MEMORY = "none"
@@ -29,7 +29,7 @@ class Transfer(Part, frozen=True):
     src_memory: str
     dst_memory: str
     path: str
-    ring: int | None = None
+    ring: Small | None = None
     src_nic: str | None = None
     dst_nic: str | None = None
     more_src: tuple[Spot, ...] = ()
@@ -69,7 +69,7 @@ class Transfer(Part, frozen=True):
 
 
 class Ring(Part, frozen=True):
-    id: int
+    id: Small
     members: Annotated[list[str], Meta(min_length=1)]
 
     @property
@@ -88,7 +88,7 @@ class Series(Part, frozen=True):
 class Tuning(Part, frozen=True):
     """Of the GFX kernel. What is left open is as the run's variables have it, or else the fastest."""
 
-    block_size: int | None = None
-    unroll: int | None = None
-    word_size: int | None = None
-    temporal: int | None = None
+    block_size: Small | None = None
+    unroll: Small | None = None
+    word_size: Small | None = None
+    temporal: Small | None = None

@@ -36,7 +36,9 @@ def endless_line(start):
 
 
 def gzipped(start, filler, mebibytes):
-    return lambda path: path.write_bytes(gzip.compress(start.encode()) + gzip.compress(filler * 2**20) * mebibytes)
+    return lambda path: path.write_bytes(
+        gzip.compress(start.encode()) + gzip.compress(filler * (2**20 // len(filler))) * mebibytes
+    )
 
 
 CASES = {
@@ -57,7 +59,7 @@ CASES = {
     "hosts": (SWITCHES, "n[1-999999999] leaf", "more than 100,000 hosts"),
     "switches": (SWITCHES, endless_line(""), "over 4 MiB"),
     "baseline": ("result diagnosis -d results -r rules -b in", endless_line("{"), "over 32 MiB"),
-    "gzip": (CHECK, gzipped(HEADER, b"\0", 4096), "unpacks to more than"),
+    "gzip": (CHECK, gzipped(HEADER, b"\0", 128), "unpacks to more than"),
     "blank record": (CHECK, gzipped(HEADER, b"\n", 60), "blank or damaged lines"),
     "blank log": (CHECK, gzipped(table(), b"\n", 60), "over 4,194,304 lines"),
     "first line": (CHECK, endless_line(""), "first line of in is over 64 MiB"),
@@ -68,7 +70,8 @@ CASES = {
     "log ranks": (f"{CHECK} --name rccl-bw:allreduce-r999999", table(hosts=(), ranks=999_999), "limit is 200,000"),
     "matrix rows": (SPARSE, MATRIX + "999999999999 3 1\n1 1 1\n", "limit is 67,108,864"),
     "matrix entries": (SPARSE, MATRIX + "9999999 9999999 250000000\n1 1 1\n", "cannot be read"),
-    "matrix gzip": (SPARSE, gzipped(MATRIX, b"%", 4096), "line of over"),
+    "matrix line": (SPARSE, MATRIX + "%" * 2**21, "line of over 1 MiB"),
+    "matrix gzip": (SPARSE, gzipped(MATRIX, b" " * 4095 + b"\n", 128), "unpacks to more than"),
 }
 
 

@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import gzip
 import itertools
+import math
 import os
 import re
 import zlib
@@ -20,6 +21,7 @@ from scipy.sparse.linalg import spsolve_triangular
 from tbtui.errors import UsageError
 from tbtui.plan.sparse import counts
 from tbtui.plan.sparse.shape import BLOCKS, MOST_PRODUCTS, Shape
+from tbtui.record.opening import most_unpacked
 from tbtui.units import format_size
 
 # A csr_array of doubles. The stubs of SciPy differ too much between its versions to say so.
@@ -99,9 +101,9 @@ def in_blocks(a: Any, block: tuple[int, int]) -> Any:
 class _Text:
     """For SciPy's reader, which aborts the process if a seek fails, and crashes on a NUL or an unfinished line."""
 
-    def __init__(self, file: IO[bytes]) -> None:
+    def __init__(self, file: IO[bytes], most: float) -> None:
         """`file` stands after the banner, which SciPy takes in one spelling only."""
-        self._pieces = itertools.chain([_BANNER], _whole_lines(file), [b"\n"])
+        self._pieces = itertools.chain([_BANNER], _whole_lines(file, most), [b"\n"])
 
     def read(self, size: int) -> bytes:
         if b"\0" in (data := next(self._pieces, b"")):
@@ -111,10 +113,12 @@ class _Text:
         return data
 
 
-def _whole_lines(file: IO[bytes]) -> Iterator[bytes]:
+def _whole_lines(file: IO[bytes], most: float) -> Iterator[bytes]:
     while piece := file.read(_PIECE_BYTES):
         if len(rest := file.readline(_LONGEST_LINE)) == _LONGEST_LINE:
             raise ValueError(f"it has a line of over {format_size(_LONGEST_LINE)}")
+        if file.tell() > most:
+            raise ValueError(f"it unpacks to more than {format_size(int(most))}; unpack it with gunzip")
         yield piece + rest
 
 
@@ -129,7 +133,7 @@ def _opened(path: Path) -> Iterator[Any]:
         if not start.removeprefix(codecs.BOM_UTF8).lstrip().lower().startswith(_BANNER.lower()):
             raise ValueError("it does not begin with %%MatrixMarket, in ASCII or UTF-8 (unpack a .tar.gz first)")
         file.seek(start.index(b"%") + len(_BANNER))
-        yield _Text(file)
+        yield _Text(file, math.inf if file is plain else most_unpacked(path.stat().st_size))
 
 
 def _require_suitable(path: Path, rows: int, columns: int, entries: int, field: str) -> None:
