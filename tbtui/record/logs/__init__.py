@@ -84,13 +84,11 @@ def _importers_for(path: Path) -> list[Importer]:
     with open_record(path) as file:
         is_too_large = file.seek(0, os.SEEK_END) > LARGEST_LOG_BYTES
         file.seek(0)
-        count = 0 if is_too_large else sum(map(textfile.line_ends, iter(lambda: file.read(2**20), b"")))
-        file.seek(0)
-        is_too_long = count > textfile.MOST_LINES
-        lines = clean_lines(head(file) if is_too_large or is_too_long else file, _ANY_OPENING)
+        if not is_too_large:
+            textfile.require_few_lines(path, sum(map(textfile.line_ends, iter(lambda: file.read(2**20), b""))))
+            file.seek(0)
+        lines = clean_lines(head(file) if is_too_large else file, _ANY_OPENING)
         openings = {line.text for line in lines if _ANY_OPENING.match(line.text)}
-    if openings:
-        textfile.require_few_lines(path, count)
     if openings and is_too_large:
         limit = format_size(LARGEST_LOG_BYTES)
         raise UsageError(f"{path} is over {limit}, the limit for a log. Split it where a run begins.")
