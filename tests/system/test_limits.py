@@ -65,7 +65,7 @@ CASES = {
     "first line": (CHECK, endless_line(""), "first line of in is over 64 MiB"),
     "record line": (CHECK, endless_line(HEADER), "line of over 256 MiB"),
     "results line": (DATA, endless_line(RESULTS), "line of over 256 MiB"),
-    "results nesting": (DATA, RESULTS + '{"node": "n2", "b/a": ' + "[" * 1_000_000, "nested too deeply"),
+    "results nesting": (DATA, RESULTS + '{"node": "n2", "b/a": ' + "[" * 1_000_000 + "}", "nested too deeply"),
     "log size": (CHECK, endless_line(table()), "over 128 MiB"),
     "log ranks": (f"{CHECK} --name rccl-bw:allreduce-r999999", table(hosts=(), ranks=999_999), "limit is 200,000"),
     "matrix rows": (SPARSE, MATRIX + "999999999999 3 1\n1 1 1\n", "limit is 67,108,864"),

@@ -110,7 +110,10 @@ def _fill_in(name: Name, draft: Draft, work: Work) -> None:
         row.operation = row.operation or operation
         row.labels = {label: value or operation for label, value in row.labels.items()}
     draft.preset = draft.preset or operation
-    work.devices = work.devices or unlisted_devices(name.ranks)
+    try:
+        work.devices = work.devices or unlisted_devices(name.ranks)
+    except UsageError as error:
+        raise UsageError(f"The log {error}") from None
     if not work.library and name.family in ("rccl-bw", "nccl-bw"):
         work.library, draft.tool = name.family[:4].upper(), f"{name.family[:4]}-tests"
     if work.devices and all(row.operation for row in work.results):
