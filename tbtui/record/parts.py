@@ -12,6 +12,8 @@ Real = Annotated[float, Meta(ge=-1e24, le=1e24)]
 Number = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | Real
 # In ns. One that is negative would raise a mean rate, and a larger one overflow in the history.
 Duration = Count | Annotated[float, Meta(ge=0, le=1e24)]
+# Less than this was never measured, and would overflow as a rate.
+SHORTEST_NS = 1e-9
 
 
 class Part(Struct, frozen=True, omit_defaults=True):

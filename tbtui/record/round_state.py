@@ -16,11 +16,9 @@ from tbtui.record.events import (
     Tick,
 )
 from tbtui.record.links import Slots
+from tbtui.record.parts import SHORTEST_NS
 from tbtui.record.timeline import Moment
 from tbtui.record.totals import NO_SLOT, Floats, Totals
-
-# Less than this was never measured, and would overflow as a rate.
-_SHORTEST_NS = 1e-9
 
 
 class RoundState(NamedTuple):
@@ -62,7 +60,7 @@ class RoundState(NamedTuple):
             packed = b"".join(struct.Struct(f"{width}q").pack(*row) for row in rows)
         except struct.error:
             samples = np.array(rows, dtype=np.float64)
-            return np.where(samples < _SHORTEST_NS, 0, samples)
+            return np.where(samples < SHORTEST_NS, 0, samples)
         return np.frombuffer(packed, np.int64).reshape(len(rows), width).astype(np.float64)
 
     def moment(self, t: float, totals: Totals, samples: Floats) -> Moment:
