@@ -16,6 +16,7 @@ from tbtui.record.events import (
     Tick,
 )
 from tbtui.record.links import Slots
+from tbtui.record.parts import SHORTEST_NS
 from tbtui.record.timeline import Moment
 from tbtui.record.totals import NO_SLOT, Floats, Totals
 
@@ -58,7 +59,8 @@ class RoundState(NamedTuple):
             # Several times as fast as NumPy is with lists.
             packed = b"".join(struct.Struct(f"{width}q").pack(*row) for row in rows)
         except struct.error:
-            return np.array(rows, dtype=np.float64)
+            samples = np.array(rows, dtype=np.float64)
+            return np.where(samples < SHORTEST_NS, 0, samples)
         return np.frombuffer(packed, np.int64).reshape(len(rows), width).astype(np.float64)
 
     def moment(self, t: float, totals: Totals, samples: Floats) -> Moment:
