@@ -1,4 +1,4 @@
-"""A process that ends the launcher if the front end is killed.
+"""A process that ends the launcher if the front end is killed, and clears up after ranks that were.
 
 The ranks usually see their input close and end in order. This is for those that hang, and for launchers
 that do not pass the end of input on. A parent-death signal would not do: it comes at once, and once for
@@ -6,18 +6,26 @@ each of the parent's threads, and Open MPI then leaves its files in /dev/shm.
 """
 
 import contextlib
+import fcntl
+import os
+import select
+import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 
 _GRACE_SECONDS = 3
+_LINGER_SECONDS, _SECOND_LOOK_SECONDS = 30, 0.2
 
 
-def start_guard(pid: int) -> "subprocess.Popen[bytes]":
+def start_guard(pid: int, lifeline: int, since: float) -> "subprocess.Popen[bytes]":
+    """It acts when its input closes. `lifeline` reads a pipe that the launcher and its children hold open."""
     return subprocess.Popen(
-        [sys.executable, __file__, str(pid)],
+        [sys.executable, __file__, str(pid), str(lifeline), str(since)],
+        pass_fds=[lifeline],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -47,7 +55,34 @@ def _ends_in_time(process: psutil.Process, seconds: float) -> bool:
     return True
 
 
+def remove_orphans(folder: Path, since: float) -> None:
+    """MPICH leaves its shared memory behind if a rank is killed while it is being set up."""
+    if orphans := [path for path in folder.glob("mpich_*") if _is_orphan(path, since)]:
+        # Another job may have been just opening one.
+        time.sleep(_SECOND_LOOK_SECONDS)
+    for path in orphans:
+        if _is_orphan(path, since):
+            path.unlink(missing_ok=True)
+
+
+def _is_orphan(path: Path, since: float) -> bool:
+    try:
+        if (known := path.lstat()).st_uid != os.getuid() or known.st_mtime < since:
+            return False
+        with path.open("rb") as file:
+            # Refused while any process, in whichever container, has the file open or mapped.
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+    except OSError:
+        return False
+    return True
+
+
 if __name__ == "__main__":
-    launcher = psutil.Process(int(sys.argv[1]))
-    sys.stdin.read()
-    end_process(launcher, patient=True)
+    # It comes if a file is opened during a lease.
+    signal.signal(signal.SIGIO, signal.SIG_IGN)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        launcher = psutil.Process(int(sys.argv[1]))
+        sys.stdin.read()
+        end_process(launcher, patient=True)
+    select.select([int(sys.argv[2])], [], [], _LINGER_SECONDS)
+    remove_orphans(Path("/dev/shm"), float(sys.argv[3]))

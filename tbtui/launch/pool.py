@@ -40,6 +40,8 @@ class Pool:
         # The launcher has started this process, whose child is then rank 0 alone.
         self.is_one_rank = launched = placement.way == "launched"
         self.name = "The launcher" if placement.launcher else Path(argv[0]).name
+        # The clock of files may lag a little.
+        since, (lifeline, held) = time.time() - 1, os.pipe()
         try:
             self._process = subprocess.Popen(
                 argv,
@@ -49,6 +51,7 @@ class Pool:
                 env=environment,
                 # A rank reaches the launcher that started this process through a descriptor that it inherits.
                 close_fds=not launched,
+                pass_fds=() if launched else [held],
                 # Ctrl-C reaches the front end alone, which then ends the run in order.
                 start_new_session=True,
                 # With SIGPIPE still ignored, a launcher that loses the front end lives to clean up.
@@ -56,7 +59,9 @@ class Pool:
             )
         except OSError as error:
             raise UsageError(f"{argv[0]} cannot be started: {error.strerror}. Check its path.") from None
-        self._guard = start_guard(self._process.pid)
+        self._guard = start_guard(self._process.pid, lifeline, since)
+        os.close(lifeline)
+        os.close(held)
         self._closing = threading.Lock()
         self._unsent = memoryview(b"")
         self._output: queue.SimpleQueue[Output] = queue.SimpleQueue()
@@ -105,8 +110,10 @@ class Pool:
                     end_process(launcher, patient and not self.is_overdue, _HASTY_SECONDS)
                 else:
                     end_process(launcher, patient)
-            self._guard.kill()
-            self._guard.wait()
+            assert self._guard.stdin
+            self._guard.stdin.close()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._guard.wait(0 if self.is_overdue else _HASTY_SECONDS)
             return self._process.wait()
 
     def _drain(self, stream: IO[bytes]) -> None:
