@@ -1,5 +1,6 @@
 """The Summary tab: runs the rules off the screen's thread, whenever the data or a file changes."""
 
+import contextlib
 import os
 import shlex
 import subprocess
@@ -177,6 +178,6 @@ class SummaryTab(FilteredTab):
 def _copy_here(bundled: Path) -> Path:
     """Bundled rules are edited as a copy in the current folder: an earlier one, if it is there."""
     copy = Path(bundled.name)
-    if not copy.exists():
-        copy.write_bytes(bundled.read_bytes())
+    with contextlib.suppress(FileExistsError), copy.open("xb") as file:
+        file.write(bundled.read_bytes())
     return copy
