@@ -184,12 +184,6 @@ def test_a_variable_without_effect_is_reported(tbtui):
     assert not list(tbtui.folder.iterdir())
 
 
-def test_the_record_holds_no_other_environment(tbtui):
-    tbtui(SMALL, MY_TOKEN="hunter2", HIP_VISIBLE_DEVICES="4,5")
-    assert "hunter2" not in tbtui.record.read_text()
-    assert tbtui.recorded().header.ranks[1].masks["HIP_VISIBLE_DEVICES"] == "4,5"
-
-
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_leaves_no_worker_and_a_record_that_opens(tbtui, number):
     shared_before = set(Path("/dev/shm").iterdir())

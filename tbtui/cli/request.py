@@ -9,7 +9,7 @@ from typing import Literal
 from tbtui.engine.detect import detect_backend
 from tbtui.errors import UsageError, suggest
 from tbtui.launch.placement import Placement, leave_job
-from tbtui.plan import patterns, sources, unheeded
+from tbtui.plan import environment, patterns, sources, unheeded
 from tbtui.plan import preset as presets
 from tbtui.plan.checking import requirements
 from tbtui.plan.choices import choose
@@ -113,7 +113,7 @@ def make_job(request: Request, on_screen: bool) -> tuple[Job, list[str]]:
     cpu_ranks, cpu_devices = (_COLLECTIVE_CPU_RANKS, 1) if pattern.is_collective else (_CPU_RANKS, _CPU_DEVICES)
     local_ranks = pattern.default_ranks or (cpu_ranks if on_cpu else 1)
     job = Job(
-        command=["tbtui", *map(sources.as_utf8, sys.argv[1:])],
+        command=["tbtui", *map(sources.as_utf8, environment.hide_in_command(sys.argv[1:]))],
         preset=name,
         pattern_fields=preset.pattern,
         layout=preset.layout,

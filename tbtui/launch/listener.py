@@ -6,6 +6,7 @@ from collections import deque
 
 from tbtui.launch.pool import Pool
 from tbtui.launch.slurm import SlurmJob
+from tbtui.plan.environment import hide
 from tbtui.protocol import FAILURE_MARK, HEARTBEAT, NEXT_PIECE
 from tbtui.record.events import DamagedError, Event, Header, Rank, decode
 
@@ -76,7 +77,7 @@ class Listener:
             else:
                 self._ranks = event.ranks if isinstance(event, Header) else self._ranks
                 return event
-        return self._note(output.line.decode(errors="replace").rstrip())
+        return self._note(hide(output.line.decode(errors="replace").rstrip()))
 
     def _note(self, text: str) -> str | None:
         if not text.strip("-= "):

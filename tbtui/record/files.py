@@ -28,7 +28,8 @@ def check_is_free(path: Path, force: bool) -> None:
 
 def create(path: Path, force: bool) -> BinaryIO:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        # Other users of a login node have no business with the runs that one has not put elsewhere.
+        path.parent.mkdir(0o700 if path.parent == runs_folder() else 0o777, parents=True, exist_ok=True)
         if force and path.is_file():
             # A new file, so that whoever follows the old one never sees two runs mixed.
             path.resolve().unlink()

@@ -96,6 +96,8 @@ class Rank(Part, frozen=True):
     sdma_off: bool = False
     # Its leaf switch, as Slurm has it.
     switch: str | None = None
+    # Those of NCCL, RCCL and HSA in its environment.
+    variables: dict[str, str] = {}
 
     @property
     def parts(self) -> list[Device | Nic]:

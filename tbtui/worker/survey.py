@@ -19,12 +19,11 @@ from tbtui.errors import UsageError
 from tbtui.hardware import inventory
 from tbtui.hardware.switch import leaf_switch
 from tbtui.hardware.usage import gpu_users
+from tbtui.plan import environment
 from tbtui.plan.fitness import sort_out
 from tbtui.plan.job import Job
 from tbtui.record.events import Rank
 from tbtui.worker.team import Team
-
-_MASKS = ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "CUDA_VISIBLE_DEVICES")
 
 
 class Survey(NamedTuple):
@@ -48,10 +47,9 @@ def survey(world: Team, host: MPI.Intracomm, job: Job) -> Survey:
         backend = open_backend(job, number, host)
     except UsageError as error:
         backend, problem = CpuBackend(number, 0, host), str(error)
-    masks = {name: os.environ[name] for name in _MASKS if name in os.environ}
     sdma_off = job.backend == "hip" and os.environ.get("HSA_ENABLE_SDMA") == "0"
-    rank = Rank(number, socket.gethostname(), backend.devices, os.getpid(), masks, sdma_off=sdma_off)
-    rank = replace(rank, switch=leaf_switch(os.environ))
+    rank = Rank(number, socket.gethostname(), backend.devices, os.getpid(), environment.masks(), sdma_off=sdma_off)
+    rank = replace(rank, switch=leaf_switch(os.environ), variables=environment.of_libraries())
     rank = inventory.describe(rank, job.backend, job.nic_filter, job.number("IB_PORT_NUMBER") or 1)
     if rank.nics:
         rank = replace(rank, versions=rank.versions | _verbs_version())
