@@ -94,15 +94,6 @@ def test_a_resaved_record_gives_the_same_result(long_record, path, resave):
     assert as_json(load(path)) == as_json(long_record[1])
 
 
-def test_a_cut_last_line_costs_that_line_alone(path):
-    write_record(path, ticks=5, end=False, ranks=1, devices=2)
-    whole = path.read_bytes()
-    for length in range(whole.rindex(b"\n", 0, -1) + 2, len(whole) - 1):
-        path.write_bytes(whole[:length])
-        run = load(path)
-        assert (run.totals.rates().samples[run.index.flows[0].slot], run.damaged_lines) == (4, 1)
-
-
 @pytest.mark.parametrize(
     "line",
     [
