@@ -16,14 +16,23 @@ from pseudo_terminal import Screen, head, row
 
 from tbtui.record.reader import load
 
-# What to run, and the keys that are pressed in turn, one entry between two samples.
-TABS = list("1234567")
+
+def next_tab(screen, step):
+    screen.child.send(str(step % 7 + 1))
+
+
+def next_phase(screen, step):
+    screen.answer("s", "Next, on")
+    screen.answer("\x12", f"phase {step + 2}")
+
+
+# What to run, and what to do between two samples.
 CASES = {
-    "podring": ("podring 1M --devices 2", TABS),
-    "sweep": ("rsweep 64K --devices 2", TABS),
-    "steered": ("podring 1M --devices 2", ["s", "\x12"]),
-    "allreduce": ("allreduce 1M --ranks 2", TABS),
-    "sparse": ("sparse --ranks 1", TABS),
+    "podring": ("podring 1M --devices 2", next_tab),
+    "sweep": ("rsweep 64K --devices 2", next_tab),
+    "steered": ("podring 1M --devices 2", next_phase),
+    "allreduce": ("allreduce 1M --ranks 2", next_tab),
+    "sparse": ("sparse --ranks 1", next_tab),
 }
 SAMPLE_SECONDS = 2
 # Of the run, each part's median is a column.
@@ -32,7 +41,7 @@ PARTS = 6
 
 def soak(name, minutes):
     """The run, and for each process its resident MB in each part of the time."""
-    what, keys = CASES[name]
+    what, act = CASES[name]
     with tempfile.TemporaryDirectory() as folder:
         record = Path(folder, "run.jsonl")
         flags = f"--backend cpu --duration {minutes + 5}m --record {record}"
@@ -42,7 +51,7 @@ def soak(name, minutes):
         processes, samples = {"front end": screen.process} | ranks, []
         ends = time.monotonic() + 60 * minutes
         while time.monotonic() < ends:
-            screen.child.send(keys[len(samples) % len(keys)])
+            act(screen, len(samples))
             screen.read(SAMPLE_SECONDS)
             samples.append([process.memory_info().rss / 1e6 for process in processes.values()])
         screen.child.terminate()
