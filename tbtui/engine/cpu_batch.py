@@ -2,11 +2,12 @@
 
 import ctypes
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from tbtui.engine.pattern import WORD_BYTES
 # Pieces of this size stay in the cache.
 CHUNK_WORDS = 64 * 1024
 _SLICE_STEP_BYTES = 256
+# It grows to what the largest round needs. New threads for each round cost time, and in a rank they leak memory.
+_THREADS = ThreadPoolExecutor(sys.maxsize)
 
 Words = NDArray[np.uint32]
 
@@ -39,12 +42,11 @@ class CpuBatch:
             moves = (_mover(copy, start, min(step, size - start)) for start in range(0, size, step))
             self._slices += [_Slice(cores.get(copy.exe.numa), move) for move in moves]
         self._repeats = repeats
-        self._threads = _threads(len(self._slices))
         self._gate = threading.Barrier(len(self._slices))
         self._spans: list[tuple[int, int]] = []
 
     def start(self) -> None:
-        self._running = self._threads.map(self._run, self._slices)
+        self._running = _THREADS.map(self._run, self._slices)
 
     def wait(self) -> None:
         self._spans = list(self._running)
@@ -62,12 +64,6 @@ class CpuBatch:
         for _ in range(self._repeats):
             part.move()
         return start, time.perf_counter_ns()
-
-
-@lru_cache(maxsize=1)
-def _threads(count: int) -> ThreadPoolExecutor:
-    """Kept for the next round, which mostly needs as many."""
-    return ThreadPoolExecutor(count)
 
 
 def words_at(address: int, size: int) -> Words:
