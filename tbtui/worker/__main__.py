@@ -9,6 +9,8 @@ sys.path[:] = [folder for folder in sys.path if folder != os.getcwd()]  # noqa: 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # With HIP's own four, a GPU's DMA copies to seven peers would wait for each other.
 os.environ.setdefault("GPU_MAX_HW_QUEUES", "8")
+# UCX would take SIGHUP as an order to log every step, and the run would go on with slower figures.
+os.environ.setdefault("UCX_DEBUG_SIGNO", "0")
 
 from tbtui.worker.main import main  # noqa: E402
 
