@@ -64,6 +64,8 @@ def show_on_terminal(app: App[Status | UsageError], on_interrupt: Callable[[], N
 
     # Neither the collector's walk through the plan nor a thread at work may hold up a key.
     gc.freeze()
+    # At the pace that suits the start, what the screen has discarded would pile up for an hour.
+    gc.set_threshold(10_000, 5, 5)
     sys.setswitchinterval(_SWITCH_SECONDS)
     screen = io.BufferedWriter(_Screen(2, "w", closefd=False))
     sys.__stderr__ = io.TextIOWrapper(screen, sys.stderr.encoding, "replace")  # type: ignore[misc]
