@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from synthetic import SIZE, as_json, measured, planned, tick, write_record
 
 from tbtui.errors import UsageError
 from tbtui.record import reader
-from tbtui.record.events import End, Mismatch, Notice, Progress, encode
+from tbtui.record.events import End, Mismatch, Notice, Progress, decode, encode
 from tbtui.record.playback import Playback
 from tbtui.record.reader import load
 from tbtui.record.run import HISTORY_TICKS
@@ -54,6 +55,16 @@ def test_progress_shows_at_once_and_never_counts():
         [64, 64],
         [1, 1],
     )
+
+
+def test_the_rounds_of_a_sweep_share_equal_transfers():
+    run = planned(ranks=1, devices=2)
+    run.header = replace(run.header, endless=True)
+    rounds = [decode(encode(replace(run.rounds[0].round, id=number))) for number in (1, 2)]
+    for round_ in rounds:
+        run.apply(round_)
+    assert [run.rounds[1].round, run.rounds[2].round] == rounds
+    assert run.rounds[1].round.transfers[1] is run.rounds[2].round.transfers[1]
 
 
 def test_history_is_bounded_and_a_snapshot_stands_still():

@@ -4,9 +4,11 @@ import math
 import struct
 from collections import Counter
 from collections.abc import Set
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from tbtui.record.events import (
     NOMINAL_BYTES,
@@ -93,6 +95,16 @@ def check_round(round_: Round, devices: Set[str]) -> None:
     require(not (round_.transfers and round_.operations), "transfers beside operations")
     operations = [series.operation for series in round_.series if series.operation is not None]
     require(max(operations, default=-1) < len(round_.operations), "no such operation")
+
+
+def with_shared_parts(round_: Round) -> Round:
+    """A sweep draws its many rounds from few transfers, and each line has its own copy of them."""
+    return replace(round_, transfers=list(map(_shared, round_.transfers)), series=list(map(_shared, round_.series)))
+
+
+@lru_cache(maxsize=2**13)
+def _shared(part: Any) -> Any:
+    return part
 
 
 def bytes_per_sample(round_: Round) -> list[float]:

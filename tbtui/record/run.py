@@ -28,7 +28,7 @@ from tbtui.record.events import (
     WrongResult,
 )
 from tbtui.record.packing import pack, unpack
-from tbtui.record.round_state import RoundState, bytes_per_sample, check_round, require
+from tbtui.record.round_state import RoundState, bytes_per_sample, check_round, require, with_shared_parts
 from tbtui.record.spans import Span
 from tbtui.record.state import HISTORY_TICKS, KEPT_AGGREGATES, RunState
 from tbtui.record.timeline import Moment, Timeline
@@ -139,6 +139,7 @@ class Run(RunState):
         require(not self._phase_line_is_lost, "of an unknown phase")
         require(round_.id not in self.rounds, "the round was defined before")
         check_round(round_, self.devices.keys())
+        round_ = with_shared_parts(round_) if self.header.endless else round_
         slots = self.totals.extend(bytes_per_sample(round_))
         aggregate = next((i for i, series in enumerate(round_.series) if series.kind == "aggregate"), None)
         self.course.extend(slots)
