@@ -30,6 +30,7 @@ def next_phase(screen, step):
 CASES = {
     "podring": ("podring 1M --devices 2", next_tab),
     "sweep": ("rsweep 64K --devices 2", next_tab),
+    "headless": ("rsweep 64K --devices 2 --headless", lambda screen, step: None),
     "steered": ("podring 1M --devices 2", next_phase),
     "allreduce": ("allreduce 1M --ranks 2", next_tab),
     "sparse": ("sparse --ranks 1", next_tab),
