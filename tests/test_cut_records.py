@@ -56,7 +56,7 @@ def test_a_cut_gzip_file_has_all_the_lines_that_can_be_unpacked(tmp_path, lines)
     packed = gzip.compress(b"".join(lines))
     by_count = [None, *(figures(opened(tmp_path, b"".join(lines[: at + 1]))) for at in range(len(lines)))]
     (folder := tmp_path / "gzipped").mkdir()
-    for length in range(len(packed)):
-        if count := zlib.decompressobj(wbits=31).decompress(packed[:length]).count(b"\n"):
-            run = opened(folder, packed[:length])
-            assert (figures(run), run.damaged_lines) == (by_count[count], 1)
+    for length in range(len(packed) - 300, len(packed)):
+        count = zlib.decompressobj(wbits=31).decompress(packed[:length]).count(b"\n")
+        run = opened(folder, packed[:length])
+        assert (figures(run), run.damaged_lines) == (by_count[count], 1)

@@ -66,8 +66,8 @@ def test_commands_make_no_files_elsewhere_and_export_no_environment(tbtui):
     (tbtui.folder / "sitecustomize.py").write_text(_NOTES_FILES.format(log=str(log)))
     environment = PLANTED | {"PYTHONPATH": f"{ROOT}:{tbtui.folder}", "PYTHONDONTWRITEBYTECODE": 1}
     names = [f"out.{suffix}" for suffix in ("txt", "md", "html", "svg", "csv", "json", "jsonl")]
-    run = f"run podring 4K --backend cpu --launcher 'env; {MPIEXEC} -n 2' --record run.jsonl"
-    for words in (run, *(f"export run.jsonl -o {name}" for name in names)):
+    run = f"run podring 4K --backend cpu --launcher 'env; {MPIEXEC} -n 2' --worker-command {sys.executable}"
+    for words in (f"{run} --record run.jsonl", *(f"export run.jsonl -o {name}" for name in names)):
         assert tbtui(words, **environment).returncode == 0
     assert "hunter" not in tbtui("doctor", **environment).stdout
     for name in names:
