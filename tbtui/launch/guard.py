@@ -14,6 +14,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -21,11 +22,17 @@ _GRACE_SECONDS = 3
 _LINGER_SECONDS, _SECOND_LOOK_SECONDS = 30, 0.2
 
 
-def start_guard(pid: int, lifeline: int, since: float) -> "subprocess.Popen[bytes]":
-    """It acts when its input closes. `lifeline` reads a pipe that the launcher and its children hold open."""
+class Ranks(NamedTuple):
+    # It reads a pipe that the launcher and its children hold open.
+    lifeline: int
+    since: float
+
+
+def start_guard(pid: int, ranks: Ranks | None = None) -> "subprocess.Popen[bytes]":
+    """It acts when its input closes."""
     return subprocess.Popen(
-        [sys.executable, __file__, str(pid), str(lifeline), str(since)],
-        pass_fds=[lifeline],
+        [sys.executable, __file__, str(pid), *map(str, ranks or ())],
+        pass_fds=[ranks.lifeline] if ranks else [],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -56,8 +63,9 @@ def _ends_in_time(process: psutil.Process, seconds: float) -> bool:
 
 
 def remove_orphans(folder: Path, since: float) -> None:
-    """MPICH leaves its shared memory behind if a rank is killed while it is being set up."""
-    if orphans := [path for path in folder.glob("mpich_*") if _is_orphan(path, since)]:
+    """MPICH and UCX leave their shared memory behind if a rank is killed while it is being set up."""
+    found = *folder.glob("mpich_*"), *folder.glob("ucx_shm_posix_*")
+    if orphans := [path for path in found if _is_orphan(path, since)]:
         # Another job may have been just opening one.
         time.sleep(_SECOND_LOOK_SECONDS)
     for path in orphans:
@@ -84,5 +92,6 @@ if __name__ == "__main__":
         launcher = psutil.Process(int(sys.argv[1]))
         sys.stdin.read()
         end_process(launcher, patient=True)
-    select.select([int(sys.argv[2])], [], [], _LINGER_SECONDS)
-    remove_orphans(Path("/dev/shm"), float(sys.argv[3]))
+    if sys.argv[2:]:
+        select.select([int(sys.argv[2])], [], [], _LINGER_SECONDS)
+        remove_orphans(Path("/dev/shm"), float(sys.argv[3]))

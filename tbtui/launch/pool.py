@@ -12,7 +12,7 @@ import msgspec
 import psutil
 
 from tbtui import STARTED, __version__
-from tbtui.launch.guard import end_process, start_guard
+from tbtui.launch.guard import Ranks, end_process, start_guard
 from tbtui.launch.placement import Command, Placement
 from tbtui.launch.process import Output, start
 from tbtui.plan.job import Job
@@ -38,7 +38,7 @@ class Pool:
         since, (lifeline, held) = time.time() - 1, os.pipe()
         # A rank reaches the launcher that started this process through a descriptor that it inherits.
         self._process = start(command, self._output, close_fds=not launched, pass_fds=() if launched else (held,))
-        self._guard = start_guard(self._process.pid, lifeline, since)
+        self._guard = start_guard(self._process.pid, Ranks(lifeline, since))
         os.close(lifeline)
         os.close(held)
         self._closing = threading.Lock()
