@@ -61,6 +61,7 @@ def test_a_record_has_the_libraries_variables_and_no_others(tbtui):
 
 
 @pytest.mark.system
+@pytest.mark.timeout(600)
 def test_commands_make_no_files_elsewhere_and_export_no_environment(tbtui):
     log = tbtui.folder / "made"
     (tbtui.folder / "sitecustomize.py").write_text(_NOTES_FILES.format(log=str(log)))
