@@ -3,6 +3,7 @@
 import contextlib
 import os
 import queue
+import subprocess
 import threading
 import time
 from pathlib import Path
@@ -11,7 +12,7 @@ import msgspec
 import psutil
 
 from tbtui import STARTED, __version__
-from tbtui.launch.guard import end_process, start_guard
+from tbtui.launch.guard import Ranks, end_process, start_guard
 from tbtui.launch.placement import Command, Placement
 from tbtui.launch.process import Output, start
 from tbtui.plan.job import Job
@@ -33,9 +34,13 @@ class Pool:
         self.is_one_rank = launched = placement.way == "launched"
         self.name = "The launcher" if placement.launcher else Path(command.argv[0]).name
         self._output: queue.SimpleQueue[Output] = queue.SimpleQueue()
+        # The clock of files may lag a little.
+        since, (lifeline, held) = time.time() - 1, os.pipe()
         # A rank reaches the launcher that started this process through a descriptor that it inherits.
-        self._process = start(command, self._output, close_fds=not launched)
-        self._guard = start_guard(self._process.pid)
+        self._process = start(command, self._output, close_fds=not launched, pass_fds=() if launched else (held,))
+        self._guard = start_guard(self._process.pid, Ranks(lifeline, since))
+        os.close(lifeline)
+        os.close(held)
         self._closing = threading.Lock()
         self._unsent = memoryview(b"")
 
@@ -81,6 +86,8 @@ class Pool:
                     end_process(launcher, patient and not self.is_overdue, _HASTY_SECONDS)
                 else:
                     end_process(launcher, patient)
-            self._guard.kill()
-            self._guard.wait()
+            assert self._guard.stdin
+            self._guard.stdin.close()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._guard.wait(0 if self.is_overdue else _HASTY_SECONDS)
             return self._process.wait()
