@@ -19,6 +19,9 @@ from tbtui.record.links import Slots
 from tbtui.record.timeline import Moment
 from tbtui.record.totals import NO_SLOT, Floats, Totals
 
+# The sum, minimum and maximum of a series without a sample.
+_UNSEEN = np.array([[0], [np.nan], [np.nan]])
+
 
 class RoundState(NamedTuple):
     """Replaced, never changed, so that snapshots can share it."""
@@ -61,15 +64,13 @@ class RoundState(NamedTuple):
             return np.array(rows, dtype=np.float64)
         return np.frombuffer(packed, np.int64).reshape(len(rows), width).astype(np.float64)
 
-    def moment(self, t: float, totals: Totals, samples: Floats) -> Moment:
+    def moment(self, t: float, totals: Totals, samples: Floats, gbps: Floats) -> Moment:
         kept, aggregate = samples.astype(np.float32), None
         if not (seen := samples[0] > 0).all():
-            kept[1:, ~seen] = np.array([[0], [np.nan], [np.nan]])
-        size = totals.sizes[self.aggregate_slot]
-        if self.aggregate is not None and size > 0:
+            kept[1:, ~seen] = _UNSEEN
+        if self.aggregate is not None and (size := totals.sizes[self.aggregate_slot]) > 0:
             aggregate = (kept[:, self.aggregate] * [size, 1, 1 / size, 1 / size]).astype(np.float32)
-        gbps = totals.gbps(self.slots, samples).astype(np.float32)
-        return Moment(t, self.round.id, self.slots, gbps, kept, aggregate)
+        return Moment(t, self.round.id, self.slots, gbps.astype(np.float32), kept, aggregate)
 
     def progress(self, progress: Progress) -> Moment:
         gbps = np.full(len(self.round.series), np.nan, dtype=np.float32)

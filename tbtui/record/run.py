@@ -122,7 +122,8 @@ class Run(RunState):
         if isinstance(event, Progress):
             self.times.recall(state.progress(event))
         else:
-            self.times.recall(state.moment(event.t, self.totals, state.samples(event)))
+            samples = state.samples(event)
+            self.times.recall(state.moment(event.t, self.totals, samples, self.totals.gbps(state.slots, samples)))
         self.active = event.round
 
     def snapshot(self) -> "Run":
@@ -149,9 +150,12 @@ class Run(RunState):
         state = self._state(tick.round)
         samples = state.samples(tick)
         gbps = self.totals.add(state.slots, samples)
-        links = state.links[(gbps[state.links] > _SLOWEST_GBPS) & (gbps[state.links] < 1 / _SLOWEST_GBPS)]
-        self.course.add(tick.t, state.slots.start + links, samples[:, links], gbps[links])
-        self._remember(state._replace(checks=state.checks + tick.checks), state.moment(tick.t, self.totals, samples))
+        if len(state.links):
+            links = state.links[(gbps[state.links] > _SLOWEST_GBPS) & (gbps[state.links] < 1 / _SLOWEST_GBPS)]
+            self.course.add(tick.t, state.slots.start + links, samples[:, links], gbps[links])
+        else:
+            self.course.resume(tick.t)
+        self._remember(state, state.moment(tick.t, self.totals, samples, gbps), tick.checks)
         if state.aggregate is not None and not math.isnan(gbps[state.aggregate]):
             self.aggregates.append((tick.t, float(gbps[state.aggregate])))
 
@@ -188,10 +192,10 @@ class Run(RunState):
                 if series.kind == "aggregate" or its_executor:
                     self.totals.take_bytes(slot, lost.bytes)
 
-    def _remember(self, state: RoundState, moment: Moment) -> None:
+    def _remember(self, state: RoundState, moment: Moment, checks: int = 0) -> None:
         self.times.add(moment)
         began = state.began if state.ticks else moment.t
-        self.rounds[state.round.id] = state._replace(ticks=state.ticks + 1, began=began)
+        self.rounds[state.round.id] = state._replace(checks=state.checks + checks, ticks=state.ticks + 1, began=began)
         self.active = state.round.id
 
     def _restore(self, checkpoint: Checkpoint) -> None:

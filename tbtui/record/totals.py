@@ -72,10 +72,11 @@ class Totals:
         part = self._table[:, slots]
         count, total, low, high = samples
         seen = count > 0
-        np.add(part[_COUNT], count, out=part[_COUNT])
-        np.add(part[_SUM], total, out=part[_SUM], where=seen)
-        np.fmin(part[_MIN], low, out=part[_MIN], where=seen)
-        np.fmax(part[_MAX], high, out=part[_MAX], where=seen)
+        counts, sums, least, most = part[_COUNT:_LATEST]
+        counts += count
+        np.add(sums, total, out=sums, where=seen)
+        np.fmin(least, low, out=least, where=seen)
+        np.fmax(most, high, out=most, where=seen)
         gbps = self.gbps(slots, samples)
         self.set_latest(slots, gbps)
         return gbps
@@ -100,8 +101,8 @@ class Totals:
         return [(row.astype(np.int64) if (row % 1 == 0).all() else row).tolist() for row in rows]
 
     def mean(self, slot: int) -> float:
-        count, total = self._table[[_COUNT, _SUM], slot]
-        return float(total / count) if count else np.nan
+        count: float = self._table.item(_COUNT, slot)
+        return self._table.item(_SUM, slot) / count if count else np.nan
 
     def rates(self) -> Rates:
         size, count, total, shortest, longest, latest = self._table[:, : self._used]
@@ -116,6 +117,4 @@ class Totals:
 
 
 def _ratio(moved: Floats, ns: Floats) -> Floats:
-    ratio = np.full(len(ns), np.nan)
-    np.divide(moved, ns, out=ratio, where=ns > 0)
-    return ratio
+    return moved / np.where(ns > 0, ns, np.nan)
