@@ -48,11 +48,14 @@ def clean_lines(file: BinaryIO, opening: re.Pattern[str]) -> Iterator[Line]:
     hosts: set[str] = set()
     with io.TextIOWrapper(file, encoding, errors="replace") as reader:
         for number, raw in enumerate(iter(lambda: reader.readline(LONGEST_LINE), ""), 1):
-            # Wikis and tickets keep columns apart with spaces that do not break.
-            line = Line(number, _ESCAPES.sub("", raw).replace("\xa0", " ").strip(), cut=not raw.endswith("\n"))
+            if not (text := raw.strip()).isprintable():
+                # Wikis and tickets keep columns apart with spaces that do not break.
+                text = _ESCAPES.sub("", text).replace("\xa0", " ").strip()
+            line = Line(number, text, None, None, not raw.endswith("\n"))
             while len(raw) == LONGEST_LINE and not raw.endswith("\n"):
                 raw = reader.readline(LONGEST_LINE)
-            _take_prefixes(line)
+            if _PREFIX.match(text):
+                _take_prefixes(line)
             if (host := _HOST.match(line.text)) and (host[1] in hosts or opening.match(line.text, host.end())):
                 hosts.add(host[1])
                 line.host, line.text = host[1], line.text[host.end() :]
