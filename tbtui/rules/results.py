@@ -84,7 +84,9 @@ class ResultsBuilder:
         self._lines: list[tuple[int, NDArray[np.intp], Floats]] = []
         self._kinds: dict[int, type] = {}
         self._texts: dict[int, dict[int, str]] = defaultdict(dict)
-        self._lines_of: dict[str, list[int]] = defaultdict(list)
+        # By the name of a node, its latest line. By its number, the metrics of the lines that were joined.
+        self._latest: dict[str, int] = {}
+        self._joined: dict[int, set[int]] = {}
         self._excused: dict[str, list[int]] = defaultdict(list)
         self._codes: dict[tuple[int, str], int | None] = {}
         self._file_starts_at = 0
@@ -119,7 +121,7 @@ class ResultsBuilder:
             numbers = array("d", [v if type(v) is float else self._as_number(number, at, v) for at, v in plain])
         for name in excused:
             self._excused[name].append(number)
-        self._lines_of[node].append(len(self._lines))
+        self._latest[node] = len(self._lines)
         self._lines.append((number, self._columns, np.frombuffer(numbers)))
         if len(self._nodes) * len(self._numbers) > _MOST_CELLS:
             raise UsageError(f"{origin}: nodes times metrics is over {_MOST_CELLS:,}. Split the data.")
@@ -143,15 +145,16 @@ class ResultsBuilder:
                     self._numbers[name] = len(self._numbers)
         self._names = names
         self._columns = np.fromiter(map(self._numbers.__getitem__, names), np.intp, len(names))
-        self._not_floats = np.flatnonzero(np.isin(self._columns, list(self._kinds))).tolist()
+        self._not_floats = [at for at, metric in enumerate(self._columns.tolist()) if metric in self._kinds]
 
     def _node_number(self, node: str, origin: str, shared: list[int]) -> int:
         """Other metrics of a node from an earlier file join its line. Any other line is a sample of its own."""
-        earlier = self._lines_of[node]
-        if earlier and earlier[-1] < self._file_starts_at:
-            number = self._lines[earlier[-1]][0]
-            taken = [self._lines[line][1] for line in earlier if self._lines[line][0] == number]
-            if not np.isin(np.setdiff1d(self._columns, shared), np.concatenate(taken)).any():
+        if (latest := self._latest.get(node, self._file_starts_at)) < self._file_starts_at:
+            number, columns, _ = self._lines[latest]
+            taken = self._joined.pop(number, None) or set(columns.tolist())
+            if taken.intersection(own := self._columns.tolist()).issubset(shared):
+                taken.update(own)
+                self._joined[number] = taken
                 return number
         self._nodes.append(node)
         self._origins.append(origin)

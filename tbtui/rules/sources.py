@@ -30,7 +30,7 @@ def read_results(paths: Sequence[Path], hints: Hints = NO_HINTS) -> Results:
     settle(given, hints)
     # A file named twice would count its nodes twice.
     files = {file.resolve(): (file, drafts) for logs in given for file, drafts in logs.items()}
-    refusals = []
+    refusals, named = [], set(paths)
     for path, drafts in files.values():
         builder.begin_file()
         if drafts:
@@ -39,7 +39,7 @@ def read_results(paths: Sequence[Path], hints: Hints = NO_HINTS) -> Results:
             except NamelessError as error:
                 # As any other file of a folder that cannot be read.
                 refusals.append(error)
-                if path in paths or len(refusals) == len(files):
+                if path in named or len(refusals) == len(files):
                     raise
                 builder.notices.append(f"Left out: {error}")
         elif is_record(path):

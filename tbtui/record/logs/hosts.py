@@ -36,11 +36,11 @@ def hosts_from_neighbours(logs: Mapping[Path, Sequence[Draft]]) -> None:
     """Only a host that another run names counts, and only where the file or its path points to it alone."""
     known = set().union(*map(_named, logs.values()))
     for path, drafts in logs.items():
-        in_file, in_path = _named(drafts), known & _words(path)
+        in_file, in_path, most_gpus = _named(drafts), known & _words(path), _most_gpus(drafts)
         for draft in drafts:
             if not draft.work or draft.hosts:
                 continue
-            if len(in_file) == 1 and draft.work.ranks <= _most_gpus(drafts):
+            if len(in_file) == 1 and draft.work.ranks <= most_gpus:
                 (draft.hosts[0],) = in_file
                 draft.remarks.append(f"The run names no host, and counts for {draft.hosts[0]}, as its log's others do.")
             elif len(in_path) == 1:
