@@ -4,11 +4,13 @@ import csv
 import heapq
 import io
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, chain
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from tbtui.record.events import Tuning
 from tbtui.record.links import ends_of
@@ -80,12 +82,11 @@ def render_csv(*runs: Run, verdicts: Sequence[Verdict] = ()) -> str:
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(columns)
-    writer.writerows(
-        map(_cell, map((row | {"round": first + row["round"]}).get, columns))
-        for run, verdict, first in zip(runs, verdicts, firsts, strict=False)
-        for row in chain(map(msgspec.structs.asdict, _rows(run, verdict)), operation_rows(run, verdict))
-        if row["samples"] or row["validation"] not in ("incomplete", UNVALIDATED)
-    )
+    for run, verdict, first in zip(runs, verdicts, firsts, strict=False):
+        for row in chain(map(msgspec.structs.asdict, _rows(run, verdict)), operation_rows(run, verdict)):
+            if row["samples"] or row["validation"] not in ("incomplete", UNVALIDATED):
+                row["round"] += first
+                writer.writerow([_CELLS[type(value)](value) for value in map(row.get, columns)])
     return out.getvalue()
 
 
@@ -130,21 +131,27 @@ def _validation(run: Run) -> str:
 
 def _rows(run: Run, verdict: Verdict) -> Iterator[Row]:
     rates = run.totals.rates()
+    # Lists give single values several times as fast as arrays do.
+    gbps = np.transpose([rates.avg, rates.min, rates.max]).tolist()
+    durations = np.transpose([rates.mean_ns, rates.min_ns, rates.max_ns]).tolist()
+    samples, blames, expected = rates.samples.tolist(), verdict.blamed.tolist(), verdict.expected.tolist()
+    untuned = Tuning()
     folded, unvalidated = run.header.folded, words.is_unvalidated(run.header)
     imported = run.header.imported
     places = {number: place for place, number in enumerate(run.rounds)}
     for flow in heapq.merge(run.index.flows, run.index.latencies, key=lambda flow: (places[flow.round], flow.series)):
         transfer, round_ = flow.transfer, run.rounds[flow.round].round
         src, dst = ends_of(round_, transfer)
-        tuning = (transfer.executor == "GFX" and round_.tuning) or Tuning()
+        tuning = (transfer.executor == "GFX" and round_.tuning) or untuned
         fault = run.fault(flow)
         # Wrong data has no bandwidth.
         slot = NO_SLOT if fault == "wrong data" else flow.slot
+        (average, least, most), (mean_ns, min_ns, max_ns) = gbps[slot], durations[slot]
         lap_ns = 1000 * transfer.laps or math.nan
         # A transfer that only reads leaves nothing to compare.
         unchecked = unvalidated or transfer.laps or not transfer.destinations
         checked = UNVALIDATED if unchecked else "passed" if run.round_passed(flow.round) else "incomplete"
-        blamed = verdict.blamed[flow.slot]
+        blamed = blames[flow.slot]
         before = float(verdict.comparison.gbps[flow.slot]) if verdict.comparison else math.nan
         yield Row(
             round=flow.round,
@@ -152,10 +159,10 @@ def _rows(run: Run, verdict: Verdict) -> Iterator[Row]:
             dst=dst,
             executor=transfer.executor,
             bytes=transfer.bytes or math.nan,
-            gbps_avg=float(rates.avg[slot]),
-            gbps_min=float(rates.min[slot]),
-            gbps_max=float(rates.max[slot]),
-            samples=math.nan if imported and not imported.counted else int(rates.samples[flow.slot]),
+            gbps_avg=average,
+            gbps_min=least,
+            gbps_max=most,
+            samples=math.nan if imported and not imported.counted else int(samples[flow.slot]),
             ring=transfer.ring,
             src_host=run.hosts[src],
             dst_host=run.hosts[dst],
@@ -175,28 +182,30 @@ def _rows(run: Run, verdict: Verdict) -> Iterator[Row]:
             word_size=tuning.word_size,
             temporal=tuning.temporal,
             laps=transfer.laps or None,
-            latency_us_avg=float(rates.mean_ns[slot] / lap_ns),
-            latency_us_min=float(rates.min_ns[slot] / lap_ns),
-            latency_us_max=float(rates.max_ns[slot] / lap_ns),
+            latency_us_avg=mean_ns / lap_ns,
+            latency_us_min=min_ns / lap_ns,
+            latency_us_max=max_ns / lap_ns,
             phase=round_.phase,
             verdict=verdict.outcome,
             suspect=verdict.suspects[blamed].name if blamed >= 0 else None,
-            expected_gbps=float(verdict.expected[flow.slot]),
+            expected_gbps=expected[flow.slot],
             baseline_gbps=before,
             change=comparison.change(sound(run, rates.avg, flow), before),
         )
 
 
-def _cell(value: object) -> object:
-    match value:
-        case bool():
-            return str(value).lower()
-        case float():
-            return "N/A" if value != value else f"{value:.7g}"
-        case dict():
-            return _cell(";".join(f"{name}={label}" for name, label in value.items()))
-        case list():
-            return _cell(" ".join(value))
-        case str():
-            return as_text(printable(value))
-    return value
+@lru_cache(maxsize=2**14)
+def _text_cell(text: str) -> str:
+    return as_text(printable(text))
+
+
+# By the type of a value. A large run has millions of cells.
+_CELLS: dict[type, Callable[[Any], str]] = {
+    type(None): lambda _: "",
+    bool: ("false", "true").__getitem__,
+    int: str,
+    **dict.fromkeys((float, np.float64), lambda value: "N/A" if value != value else f"{value:.7g}"),
+    str: _text_cell,
+    list: lambda names: _text_cell(" ".join(names)),
+    dict: lambda labels: _text_cell(";".join([f"{name}={label}" for name, label in labels.items()])),
+}

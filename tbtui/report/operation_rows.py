@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tbtui.record.run import Run
-from tbtui.record.tasks import Task, figures_at, figures_of
+from tbtui.record.tasks import figures_at, figures_of
 from tbtui.report import words
 from tbtui.verdict.findings import Verdict
 from tbtui.verdict.ring_bounds import could_be_bound
@@ -27,15 +27,16 @@ def operation_rows(run: Run, verdict: Verdict) -> Iterator[dict[str, Any]]:
     """A column that a transfer has too means the same here."""
     header, rates = run.header, run.totals.rates()
     is_folded = header.folded
+    validations = {number: _validation(run, number) for number in run.rounds}
+    longest, shortest, blames = rates.max_ns.tolist(), rates.min_ns.tolist(), verdict.blamed.tolist()
     for task in run.index.tasks:
         operation, figures = task.operation, figures_of(run, task)
         is_timed = bool(figures) and not operation.stated
-        slowest, fastest = (
-            figures_at(operation, ns[task.slot]) if is_timed else {} for ns in (rates.max_ns, rates.min_ns)
-        )
+        slowest = figures_at(operation, longest[task.slot]) if is_timed else {}
+        fastest = figures_at(operation, shortest[task.slot]) if is_timed else {}
         device = operation.devices[0] if len(operation.devices) == 1 else None
         bound = verdict.bounds.get(operation.devices) if could_be_bound(operation) else None
-        blamed = verdict.blamed[task.slot]
+        blamed = blames[task.slot]
         yield {
             "round": task.round,
             "src": device,
@@ -46,7 +47,7 @@ def operation_rows(run: Run, verdict: Verdict) -> Iterator[dict[str, Any]]:
             "gbps_min": _gbps(slowest),
             "gbps_max": _gbps(fastest),
             "samples": math.nan if operation.stated else int(rates.samples[task.slot]),
-            "validation": _validation(run, task),
+            "validation": "failed" if (task.round, task.number) in run.wrong_results else validations[task.round],
             "folded": is_folded,
             "synthetic": header.synthetic,
             "labels": task.labels,
@@ -71,11 +72,8 @@ def _gbps(figures: dict[str, float]) -> float:
     return float(figures.get("algbw", figures.get("bandwidth", math.nan)))
 
 
-def _validation(run: Run, task: Task) -> str:
-    if (task.round, task.number) in run.wrong_results:
-        return "failed"
+def _validation(run: Run, round_id: int) -> str:
+    """Of its operations that have no wrong result."""
     if run.header.imported:
         return "invalid run" if words.is_invalid(run.header) else "not stated"
-    return (
-        UNVALIDATED if words.is_unvalidated(run.header) else "passed" if run.round_passed(task.round) else "incomplete"
-    )
+    return UNVALIDATED if words.is_unvalidated(run.header) else "passed" if run.round_passed(round_id) else "incomplete"
