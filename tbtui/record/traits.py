@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from functools import lru_cache
+from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 from tbtui.record.events import Device, Round, Spot, Transfer, Tuning
@@ -27,11 +29,8 @@ class Traits(NamedTuple):
     own_round: int | None = None
 
 
-class _Ends(NamedTuple):
-    """The devices or NICs whose links a transfer loads."""
-
-    sources: frozenset[str]
-    destinations: frozenset[str]
+# The devices or NICs whose links a transfer loads: its sources, and its destinations.
+_Ends = tuple[frozenset[str], frozenset[str]]
 
 
 def traits_of(round_: Round, devices: Mapping[str, Device]) -> list[Traits]:
@@ -51,14 +50,14 @@ def traits_of(round_: Round, devices: Mapping[str, Device]) -> list[Traits]:
         if transfer.partner is None or number < transfer.partner
     }
     routes = Counter(ends.values())
-    sends = Counter(name for route in ends.values() for name in route.sources)
-    receives = Counter(name for route in ends.values() for name in route.destinations)
+    sends = Counter(chain.from_iterable(map(itemgetter(0), ends.values())))
+    receives = Counter(chain.from_iterable(map(itemgetter(1), ends.values())))
+    most_sent = {names: max(map(sends.__getitem__, names)) for names in {sources for sources, _ in routes}}
+    most_received = {names: max(map(receives.__getitem__, names)) for names in {names for _, names in routes}}
 
     def company(route: _Ends) -> tuple[str, ...]:
         sources, destinations = route
-        marks = _marks(
-            max(map(sends.__getitem__, sources)), max(map(receives.__getitem__, destinations)), routes[route]
-        )
+        marks = _marks(most_sent[sources], most_received[destinations], routes[route])
         if sources != destinations and (destinations, sources) in routes:
             return ("twoway", *marks)
         met = any(receives[name] for name in sources - destinations) or any(map(sends.get, destinations - sources))
@@ -66,18 +65,20 @@ def traits_of(round_: Round, devices: Mapping[str, Device]) -> list[Traits]:
 
     companies = {route: company(route) for route in routes}
     # The two ways between a GPU and a NUMA node have unlike executors, and yet compare with other such pairs.
-    one_size = len({alone[number].bytes for number in ends}) == 1
+    kinds = {alone[number] for number in ends}
+    one_size = len({kind.bytes for kind in kinds}) == 1
     two_way_pair = len(ends) == 2 and one_size and all("twoway" in marks for marks in companies.values())
-    mixed = len({alone[number] for number in ends}) > 1 and not two_way_pair
-    engines = Counter(round_.transfers[number].engine for number in ends)
-    for number, route in ends.items():
-        engine = round_.transfers[number].engine
+    mixed = len(kinds) > 1 and not two_way_pair
+    engines = [round_.transfers[number].engine for number in ends]
+    uses = Counter(engines)
+    for (number, route), engine in zip(ends.items(), engines, strict=True):
+        own, marks = alone[number], companies[route]
         # An executor mostly runs just what leaves its device, or just what enters it.
-        usual = (receives if "pull" in alone[number].placing else sends)[engine[1]]
-        marks = companies[route] + (f"exe{engines[engine]}",) * (engines[engine] != max(usual, 1))
-        if (key := (alone[number], marks)) not in known:
-            known[key] = alone[number]._replace(company=marks, own_round=round_.id if mixed else None)
-        alone[number] = known[key]
+        if uses[engine] != (receives if "pull" in own.placing else sends).get(engine[1], 1):
+            marks += (f"exe{uses[engine]}",)
+        alone[number] = known.get(key := (own, marks)) or known.setdefault(
+            key, own._replace(company=marks, own_round=round_.id if mixed else None)
+        )
     return alone
 
 
@@ -114,7 +115,7 @@ def _letters(spots: tuple[Spot, ...]) -> str:
 
 def _ends(round_: Round, transfer: Transfer) -> _Ends:
     src, dst = ends_of(round_, transfer)
-    return _Ends(_names(transfer.src_nic or src, transfer.more_src), _names(transfer.dst_nic or dst, transfer.more_dst))
+    return _names(transfer.src_nic or src, transfer.more_src), _names(transfer.dst_nic or dst, transfer.more_dst)
 
 
 @lru_cache(maxsize=2**14)

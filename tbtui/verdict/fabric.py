@@ -3,12 +3,12 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tbtui.record.events import Device, Nic, Transfer
+from tbtui.record.events import Device, Nic
 from tbtui.record.links import Flow
 from tbtui.record.parts import is_gpu
 from tbtui.record.run import Run
@@ -32,12 +32,28 @@ EXCUSES = (
 )
 # From the smallest part to the largest. An end is the device, the NIC, or by MPI the host.
 LEVELS = ("end", "device", "host", "rail", "switch")
+_HOST, _RAIL, _SWITCH = map(LEVELS.index, ("host", "rail", "switch"))
 
 
 class Numbering(dict[Key, int]):
     def __missing__(self, key: Key) -> int:
         self[key] = len(self)
         return self[key]
+
+
+class _Build(NamedTuple):
+    """Of one end of a transfer."""
+
+    is_gpu: bool
+    models: frozenset[str]
+    port_rate: float
+
+
+class _Way(NamedTuple):
+    # Its place among the ways, and then the parts behind it, by level.
+    number: int
+    parts: tuple[int, ...]
+    build: _Build
 
 
 class Fabric:
@@ -51,7 +67,8 @@ class Fabric:
         self._kinds: Numbering[Hashable] = Numbering()
         self._groups: Numbering[Hashable] = Numbering()
         self._positions: Numbering[Hashable] = Numbering()
-        self._ways: dict[tuple[str, str | None, bool], tuple[int, ...]] = {}
+        self._ways: dict[tuple[str, str | None, bool], _Way] = {}
+        self._sorted: dict[Hashable, tuple[int, ...]] = {}
         self._rails = {nic.name: rail for rank in run.header.ranks for rail, nic in enumerate(rank.nics)}
         self._port_rates = _port_rates([nic for rank in run.header.ranks for nic in rank.nics])
         self._models = {rank.rank: frozenset(device.model for device in rank.devices) for rank in run.header.ranks}
@@ -70,7 +87,7 @@ class Fabric:
         """Takes in the rounds that a later snapshot of the run has added."""
         rows = [self._row(flow, run.traits(flow.round)[flow.number]) for flow in run.index.flows[len(self.flows) :]]
         if rows or not self.flows:
-            self._table = np.concatenate([self._table, np.array(rows, dtype=np.intp).reshape(-1, self._table.shape[1])])
+            self._table = np.concatenate([self._table, self._with_parts(rows)])
             self.flows, self.parts = run.index.flows, list(self._parts)
             columns: list[Ints] = list(np.ascontiguousarray(self._table.T))
             # Links of one `kind` are peers, unless their `group` or their `position` in a host is a tier of its own.
@@ -79,63 +96,90 @@ class Fabric:
             self.ends = dict(zip(LEVELS, zip(columns[6:], columns[6 + len(LEVELS) :], strict=False), strict=False))
 
     def _row(self, flow: Flow, traits: Traits) -> tuple[int, ...]:
-        transfer, run = flow.transfer, self._run
-        src, dst = run.devices[transfer.src], run.devices[transfer.dst]
-        hosts = run.hosts[src.name], run.hosts[dst.name]
-        apart, by_mpi = hosts[0] != hosts[1], transfer.path == "mpi"
-        medium = _medium(transfer, apart)
-        sender, receiver = self._way(src.name, transfer.src_nic, by_mpi), self._way(dst.name, transfer.dst_nic, by_mpi)
-        seats = self.seats[src.name], self.seats[dst.name]
-        if not apart:
-            sender, receiver = (*sender[:-1], NONE), (*receiver[:-1], NONE)
-
-        wired = wiring(src, dst) if medium == "GPU links" else None
+        """The first six columns, and the numbers of the two ways."""
+        transfer, path = flow.transfer, flow.transfer.path
+        sender, out_of, src = self._way(transfer.src, transfer.src_nic, path == "mpi")
+        receiver, into, dst = self._way(transfer.dst, transfer.dst_nic, path == "mpi")
+        seats = self.seats[transfer.src], self.seats[transfer.dst]
         # The way of such a transfer is no one link, so only the same transfer on another host compares with it.
         roundabout = transfer.more_src or transfer.more_dst or "third" in traits.placing
         own_way = (seats, self.seats[transfer.exe]) if roundabout and "self" not in traits.placing else None
+        apart = out_of[_HOST] != into[_HOST]
+        wired = None if apart else wiring(self._run.devices[transfer.src], self._run.devices[transfer.dst])
+        meets = out_of[_RAIL] == into[_RAIL], out_of[_SWITCH] == into[_SWITCH]
+        # Thousands of links have only a few of these.
+        facts = traits, path, src, dst, None if apart else seats, meets, wired, own_way
+        return (
+            flow.slot,
+            *(self._sorted.get(facts) or self._sorted.setdefault(facts, self._sort(*facts))),
+            sender,
+            receiver,
+        )
+
+    def _sort(
+        self,
+        traits: Traits,
+        path: str,
+        src: _Build,
+        dst: _Build,
+        seats: tuple[int, int] | None,
+        meets: tuple[bool, bool],
+        wired: Hashable,
+        own_way: Hashable,
+    ) -> tuple[int, ...]:
+        """The excuse, the medium, the kind, the group and the position. Between hosts there are no `seats`."""
+        apart, medium = seats is None, _medium(traits.executor, src, dst, seats)
+        wired = wired if medium == "GPU links" else None
         family = "GPU links" if medium == "pod links" else medium
-        if medium == "NIC links":
-            build: Hashable = apart, min(self._port_rates.get(nic, 0) for nic in (transfer.src_nic, transfer.dst_nic))
-        else:
-            build = self._models[src.rank] | self._models[dst.rank]
-        kind = self._kinds[traits, family, by_mpi, build, wired, own_way]
-        if apart or medium == "NIC links":
+        build = (apart, min(src.port_rate, dst.port_rate)) if medium == "NIC links" else src.models | dst.models
+        kind = self._kinds[traits, family, path == "mpi", build, wired, own_way]
+        if seats is None or medium == "NIC links":
             # Not the seats: a rail that is slow on every host is a fault, not a tier.
-            group: Hashable = apart, sender[-2] == receiver[-2], sender[-1] == receiver[-1]
+            group: Hashable = apart, meets
             position = NONE
         else:
             # Packages, hives and sockets hold a power of two of neighbouring GPUs.
             group = (seats[0] ^ seats[1]).bit_length() if medium == "GPU links" and not wired else 0
             both_ways = min(seats, seats[::-1]) if medium == "GPU links" else seats
             position = NONE if wired else self._positions[kind, both_ways]
-        excuse = self._excuse(transfer, apart)
-        return flow.slot, excuse, MEDIA.index(medium), kind, self._groups[kind, group], position, *sender, *receiver
+        excuse = self._excuse(traits.executor, path, apart)
+        return excuse, MEDIA.index(medium), kind, self._groups[kind, group], position
 
-    def _way(self, device: str, nic: str | None, by_mpi: bool) -> tuple[int, ...]:
-        """The parts behind one end of a transfer, by level. MPI does not tell which NIC it takes."""
-        if (device, nic, by_mpi) not in self._ways:
-            name = self._run.hosts[device]
-            host = self._parts[Part(f"R{self._first_ranks[name]}", "host", (name,))]
-            own = NONE if by_mpi else self._parts[Part(device, "gpu" if is_gpu(device) else "cpu", (name,))]
-            end = self._parts[Part(nic, "nic", (name,))] if nic else host if by_mpi else own
-            rail = self._parts[Part(f"rail {self._rails[nic]}", "rail", ())] if nic in self._rails else NONE
-            switch = self._parts[Part(self._switches[name], "switch", ())] if name in self._switches else NONE
-            self._ways[device, nic, by_mpi] = end, own, host, rail, switch
-        return self._ways[device, nic, by_mpi]
+    def _way(self, device: str, nic: str | None, by_mpi: bool) -> _Way:
+        """Of one end of a transfer. MPI does not tell which NIC it takes."""
+        if way := self._ways.get((device, nic, by_mpi)):
+            return way
+        name = self._run.hosts[device]
+        host = self._parts[Part(f"R{self._first_ranks[name]}", "host", (name,))]
+        own = NONE if by_mpi else self._parts[Part(device, "gpu" if is_gpu(device) else "cpu", (name,))]
+        end = self._parts[Part(nic, "nic", (name,))] if nic else host if by_mpi else own
+        rail = self._parts[Part(f"rail {self._rails[nic]}", "rail", ())] if nic in self._rails else NONE
+        switch = self._parts[Part(self._switches[name], "switch", ())] if name in self._switches else NONE
+        build = _Build(is_gpu(device), self._models[self._run.devices[device].rank], self._port_rates.get(nic, 0))
+        way = self._ways[device, nic, by_mpi] = _Way(len(self._ways), (end, own, host, rail, switch), build)
+        return way
 
-    def _excuse(self, transfer: Transfer, apart: bool) -> int:
-        if transfer.executor == "NIC":
-            return 3 * (transfer.path == "mpi" and not apart)
-        return 1 if self._run.header.backend == "cpu" else 2 if self._folded else 4 * (transfer.path == "all peers")
+    def _with_parts(self, rows: list[tuple[int, ...]]) -> Ints:
+        table = np.array(rows, dtype=np.intp).reshape(-1, 8)
+        ways = np.array([way.parts for way in self._ways.values()], dtype=np.intp).reshape(-1, len(LEVELS))
+        senders, receivers = ways[table[:, -2]], ways[table[:, -1]]
+        within_a_host = senders[:, _HOST] == receivers[:, _HOST]
+        senders[within_a_host, _SWITCH] = receivers[within_a_host, _SWITCH] = NONE
+        return np.hstack([table[:, :-2], senders, receivers])
+
+    def _excuse(self, executor: str, path: str, apart: bool) -> int:
+        if executor == "NIC":
+            return 3 * (path == "mpi" and not apart)
+        return 1 if self._run.header.backend == "cpu" else 2 if self._folded else 4 * (path == "all peers")
 
 
-def _medium(transfer: Transfer, apart: bool) -> str:
-    if transfer.executor == "NIC":
+def _medium(executor: str, src: _Build, dst: _Build, seats: tuple[int, int] | None) -> str:
+    if executor == "NIC":
         return "NIC links"
-    if transfer.src == transfer.dst:
+    if seats and seats[0] == seats[1] and src.is_gpu == dst.is_gpu:
         return "memory"
-    if is_gpu(transfer.src) and is_gpu(transfer.dst):
-        return "pod links" if apart else "GPU links"
+    if src.is_gpu and dst.is_gpu:
+        return "GPU links" if seats else "pod links"
     return "host links"
 
 
