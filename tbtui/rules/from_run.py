@@ -1,28 +1,20 @@
 """A run as a line of metrics for each host. docs/rules.md lists their names."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 from tbtui.errors import Status
-from tbtui.record.links import ends_of
 from tbtui.record.run import Run
 from tbtui.rules.from_operations import OperationMetrics, tasks_by_host
-from tbtui.rules.metric_names import MetricNames
+from tbtui.rules.link_metrics import LinkMetric, link_metrics
 from tbtui.rules.results import INVALID_RUN, Results, ResultsBuilder
 from tbtui.units import plural
 
 _STATISTICS: dict[str, Callable[[list[float]], float]] = {"min": min, "avg": fmean, "max": max}
 _OUTCOMES = ("/return_code", "/wrong_transfers")
 _WORST = {"bw": "min", "lat": "max"}
-
-
-class _Link(NamedTuple):
-    group: str
-    name: str
-    unit: str
 
 
 def results_of(*runs: Run) -> Results:
@@ -84,25 +76,10 @@ def _operations_by_host(run: Run) -> dict[str, dict[str, Any]]:
 
 
 def _transfers_by_host(run: Run) -> dict[str, dict[str, Any]]:
-    names, rates = MetricNames(run), run.totals.rates()
-    gbps, mean_ns = rates.avg.tolist(), rates.mean_ns.tolist()
-    links: dict[str, dict[_Link, list[float]]] = defaultdict(lambda: defaultdict(list))
-    faults: Counter[tuple[str, str]] = Counter()
+    plan = link_metrics(run)
+    links, faults = plan.figures(run), plan.faults(run)
     left_out = {rank.host for rank in run.header.ranks if rank.left_out}
-    unchecked = set()
-    for flow in (*run.index.flows, *run.index.latencies):
-        transfer = flow.transfer
-        ends = ends_of(run.rounds[flow.round].round, transfer)
-        others = (transfer.exe, *(spot.device for spot in transfer.more_src + transfer.more_dst))
-        source, hosts = run.hosts[ends[0]], {run.hosts[name] for name in (*ends, *others)}
-        figures = links[source][_Link(names.group(flow), names.link(flow), "lat" if transfer.laps else "bw")]
-        figure = mean_ns[flow.slot] / 1000 / transfer.laps if transfer.laps else gbps[flow.slot]
-        if not run.round_passed(flow.round):
-            unchecked |= hosts
-        if fault := run.fault(flow):
-            faults.update((host, fault) for host in hosts)
-        elif not math.isnan(figure):
-            figures.append(figure)
+    unchecked = {host for number, hosts in plan.hosts.items() if not run.round_passed(number) for host in hosts}
 
     if run.header.imported:
         # A log tells how its run ended, but not whose data was wrong.
@@ -115,14 +92,14 @@ def _transfers_by_host(run: Run) -> dict[str, dict[str, Any]]:
         return _return_code(run, faults[host, "wrong data"] > 0, broke_off, is_checked)
 
     return {
-        host: _figures(links[host], names.are_rings)
-        | {f"{names.of_run}/wrong_transfers": faults[host, "wrong data"]}
-        | {f"{names.of_run}/return_code": return_code(host)}
+        host: _figures(links.get(host, {}), plan.are_rings)
+        | {f"{plan.of_run}/wrong_transfers": faults[host, "wrong data"]}
+        | {f"{plan.of_run}/return_code": return_code(host)}
         for host in dict.fromkeys(rank.host for rank in run.header.ranks)
     }
 
 
-def _figures(links: dict[_Link, list[float]], are_rings: bool) -> dict[str, Any]:
+def _figures(links: dict[LinkMetric, list[float]], are_rings: bool) -> dict[str, Any]:
     metrics: dict[str, Any] = {}
     by_group: dict[tuple[str, str], list[float]] = defaultdict(list)
     for (group, link, unit), figures in links.items():

@@ -99,4 +99,6 @@ class MetricNames:
         return self._devices[name] if self._run.hosts[name] == here else "remote"
 
     def _ends(self, spots: tuple[Spot, ...], here: str) -> str:
+        if len(spots) == 1:
+            return self._device(spots[0].device, here)
         return "_".join(self._device(spot.device, here) for spot in spots) or "none"
