@@ -17,7 +17,10 @@ class Notation:
 
     def words(self, transfer: Transfer) -> tuple[str, str, str]:
         """Sources, executor and destinations."""
-        sources, destinations = (spots(ends, self._with_ranks) for ends in (transfer.sources, transfer.destinations))
+        sources, destinations = (
+            spots(transfer.sources, self._with_ranks),
+            spots(transfer.destinations, self._with_ranks),
+        )
         return sources, self._executor(transfer), destinations
 
     def route(self, transfer: Transfer) -> str:
@@ -27,7 +30,8 @@ class Notation:
         """Each with its position. A ping-pong's two sides are one entry."""
         for number, transfer in enumerate(transfers):
             if transfer.partner is None:
-                yield number, f"({self.route(transfer)}{f' {transfer.sub_execs} {exact_size(transfer.bytes)}' * sized})"
+                size = f" {transfer.sub_execs} {exact_size(transfer.bytes)}" if sized else ""
+                yield number, f"({self.route(transfer)}{size})"
             elif number < transfer.partner:
                 yield number, f"({self.route(transfer)})+{transfer.laps}({self.route(transfers[transfer.partner])})"
 
