@@ -28,9 +28,9 @@ from tbtui.record.writer import RecordWriter
 GPUS_A_HOST, TICKS_MADE, VALUES_MADE = 8, 61, 300_000
 
 
-def plan(links, interval):
+def plan(links, interval, all_pairs=False):
     """One round: of rings of 16 over so many GPUs, or beyond 8,192 links of all pairs."""
-    run = _rings(links) if links <= 8192 else _all_pairs(links)
+    run = _all_pairs(links) if all_pairs or links > 8192 else _rings(links)
     run.header = replace(run.header, interval=interval, rounds=len(run.rounds))
     return run
 
@@ -60,9 +60,9 @@ def ticks(run, seconds, interval):
         yield replace(tick, t=round(number * interval, 3))
 
 
-def write(path, links, seconds, interval, end=True):
+def write(path, links, seconds, interval, end=True, all_pairs=False):
     """As a run would have recorded it. 4,096 links at 0.1 s make 1 GB in 830 s."""
-    run = plan(links, interval)
+    run = plan(links, interval, all_pairs)
     with Path(path).open("wb") as file:
         writer = RecordWriter(file, run)
         for tick in ticks(run, seconds, interval):
