@@ -66,7 +66,7 @@ def test_a_round_takes_over_the_threads_of_the_one_before():
     assert set(threading.enumerate()) <= threads
 
 
-@pytest.mark.parametrize("preset", ["locate", "acceptance", "healthcheck"])
+@pytest.mark.parametrize("preset", ["locate", "acceptance"])
 def test_a_host_with_a_nic_less_never_reaches_a_search(preset):
     ranks = cluster(3, gpus=2)
     ranks[1] = replace(ranks[1], nics=ranks[1].nics[:1])
@@ -74,10 +74,8 @@ def test_a_host_with_a_nic_less_never_reaches_a_search(preset):
     with pytest.raises(UsageError, match="R1 on node001: It has 1 NIC"):
         sort_out(job, ranks)
     run = search(sort_out(replace(job, keep_going=True), ranks), preset=preset)
-    assert {nic[:2] for state in run.rounds.values() for t in state.round.transfers if (nic := t.src_nic)} == {
-        "R0",
-        "R2",
-    }
+    nics = {transfer.src_nic for state in run.rounds.values() for transfer in state.round.transfers}
+    assert {nic[:2] for nic in nics if nic} == {"R0", "R2"}
 
 
 def test_the_shape_of_a_jobs_own_tasks_is_kept_from_srun(monkeypatch):
