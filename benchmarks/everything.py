@@ -14,6 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+import pexpect
 from features import FEATURES
 from pseudo_terminal import COMMAND, ENVIRONMENT, Screen, head, row
 
@@ -62,7 +63,11 @@ def until_it_ends(words):
 
 def until_it_shows(words):
     screen = Screen(*words)
-    wall = screen.first_frame()
+    try:
+        wall = screen.first_frame()
+    except (AssertionError, pexpect.EOF):
+        screen.child.close(force=True)
+        raise RuntimeError("no figure showed") from None
     cpu = sum(sum(process.cpu_times()[:4]) for process in (screen.process, *screen.process.children(recursive=True)))
     return Cost(wall, cpu, screen.close())
 
