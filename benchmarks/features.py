@@ -81,7 +81,7 @@ FEATURES = [
     *_readings("pairs", PAIRS, "links", FORMATS, LINK_TABS[1:], "transfers"),
     Feature("pairs/check --baseline", "check input --baseline input", PAIRS, "links", "pairs"),
     *_readings("long", (1, 83, 830), "s", ("html",), ("history",)),
-    *_readings("sparse", (1, 33, 330), "hosts", FORMATS, OPERATION_TABS, "operations"),
+    *_readings("sparse", (1, 51, 510), "hosts", FORMATS, OPERATION_TABS, "operations"),
     *_readings("allreduce", (1, 100, 1000), "hosts", FORMATS, OPERATION_TABS, "operations"),
     *_readings("nccl_logs", (1, 100, 1000), "logs", rules="operations", is_file=False),
     *_readings("nccl_log", (1, 50, 500), "tables", ("html", "csv"), rules="operations"),
