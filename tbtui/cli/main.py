@@ -12,13 +12,13 @@ from tbtui import __version__
 from tbtui.cli.appearance import ascii_option, read_size, theme_option
 from tbtui.cli.doctor import doctor
 from tbtui.cli.log_options import log_options
-from tbtui.cli.result_commands import PATH, baseline_option, result
+from tbtui.cli.result_commands import PATH, baseline_option, result, rule_file_option
 from tbtui.cli.run_command import run
 from tbtui.cli.verdict_options import baseline_run_option, ring_option, switches_option
 from tbtui.errors import Status, UsageError
 from tbtui.units import parse_clock
 
-_rules_option = click.option("--rules", metavar="RULES", help="A rule file, by its path or its bundled name.")
+_rules_option = rule_file_option("--rules", help="A rule file, by its path or its bundled name.")
 _run_option = click.option("--run", "number", type=int, metavar="N", help="Only the Nth run of a log, or phase.")
 
 

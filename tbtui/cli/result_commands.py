@@ -1,18 +1,21 @@
 """The flags of `tbtui result`, which are those of `sb result`."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
+from tbtui.cli import completion
 from tbtui.cli.log_options import log_options
 from tbtui.errors import Status
 
 PATH = click.Path(path_type=Path, readable=False)
 
+rule_file_option = partial(click.option, metavar="RULES", shell_complete=completion.rules)
 baseline_option = click.option("--baseline-file", "-b", type=PATH, help="A JSON object of metrics and their baselines.")
-_rule_option = click.option("--rule-file", "-r", required=True, metavar="RULES", help="A path, or a bundled name.")
+_rule_option = rule_file_option("--rule-file", "-r", required=True, help="A path, or a bundled name.")
 
 
 def _shared_options(command: Callable[..., Status]) -> Callable[..., Status]:
@@ -78,8 +81,8 @@ def diagnosis(**flags: Any) -> Status:
 
 @result.command("generate-baseline")
 @_shared_options
-@click.option("--summary-rule-file", "-sr", required=True, metavar="RULES", help="Selects and pools the metrics.")
-@click.option("--diagnosis-rule-file", "-dr", metavar="RULES", help="Drops the samples that break its rules.")
+@rule_file_option("--summary-rule-file", "-sr", required=True, help="Selects and pools the metrics.")
+@rule_file_option("--diagnosis-rule-file", "-dr", help="Drops the samples that break its rules.")
 @baseline_option
 def generate_baseline(**flags: Any) -> Status:
     """Write each metric's mean to baseline.json."""

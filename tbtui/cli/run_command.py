@@ -5,15 +5,13 @@ from typing import Any
 
 import click
 
+from tbtui.cli import completion
+from tbtui.cli.completion import FIRST_WORD, LISTINGS, TAKE_A_TEST
 from tbtui.cli.launch_options import launch_options
 from tbtui.cli.result_commands import PATH
 from tbtui.cli.verdict_options import baseline_run_option, ring_option, switches_option
 from tbtui.errors import Status, UsageError
 from tbtui.units import parse_duration
-
-_LISTINGS = ("help", "envvars", "presets")
-_TAKE_A_TEST = ("cmdline", "dryrun")
-_FIRST_WORD = "tbtui.what"
 
 
 class _Seconds(click.ParamType):  # type: ignore[type-arg]
@@ -28,8 +26,8 @@ class _Seconds(click.ParamType):  # type: ignore[type-arg]
 
 class _RunCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta[_FIRST_WORD] = next((word for word in args[:1] if not word.startswith("-")), None)
-        start = next((at for at, word in enumerate(args) if word in _TAKE_A_TEST), len(args))
+        ctx.meta[FIRST_WORD] = next((word for word in args[:1] if not word.startswith("-")), None)
+        start = next((at for at, word in enumerate(args) if word in TAKE_A_TEST), len(args))
         # A space keeps -2 or -> from being taken for a flag.
         guarded = [f" {word}" if re.match(r"-[\d\s>]", word) else word for word in args[start:]]
         return super().parse_args(ctx, args[:start] + guarded)
@@ -37,15 +35,22 @@ class _RunCommand(click.Command):
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         from tbtui.cli.listings import add_help
 
-        what = ctx.meta.get(_FIRST_WORD)
-        add_help(formatter, None if what in _LISTINGS else what)
+        what = ctx.meta.get(FIRST_WORD)
+        add_help(formatter, None if what in LISTINGS else what)
 
 
 @click.command(cls=_RunCommand, short_help="Run a preset or a config, live or headless.")
-@click.argument("what")
+@click.argument("what", shell_complete=completion.presets)
 @click.argument("size", required=False)
 @click.argument("words", nargs=-1)
-@click.option("--set", "assignments", multiple=True, metavar="NAME=VALUE", help="Set a variable. May be repeated.")
+@click.option(
+    "--set",
+    "assignments",
+    multiple=True,
+    metavar="NAME=VALUE",
+    shell_complete=completion.variables,
+    help="Set a variable. May be repeated.",
+)
 @click.option(
     "--backend",
     type=click.Choice(["auto", "hip", "cuda", "cpu"], case_sensitive=False),
@@ -77,7 +82,7 @@ def run(what: str, words: tuple[str, ...], **flags: Any) -> Status:
     tbtui run dryrun 64M "1 4 (G0->G0->G*)"    the same, with --dry-run
     tbtui run help | envvars | presets         the grammar, variables, presets
     """
-    if what in _LISTINGS:
+    if what in LISTINGS:
         from tbtui.cli.console import show
         from tbtui.cli.listings import listing
 
