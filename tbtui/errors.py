@@ -4,8 +4,6 @@ import difflib
 from collections.abc import Iterable
 from enum import IntEnum
 
-NO_MPI = "Load your site's MPI, or install tbtui's local extra (pip install '.[local]')."
-
 
 class Status(IntEnum):
     DONE = 0

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -26,6 +27,11 @@ def corpus(name):
     if not path.exists():
         pytest.skip("the corpus of real files is not beside this checkout")
     return path
+
+
+def declared(name):
+    """A list of requirements in pyproject.toml. Python 3.10 has no tomllib."""
+    return re.findall(r'"(.+?)"', re.search(rf"(?ms)^{name} = \[(.*?)\]$", (ROOT / "pyproject.toml").read_text())[1])
 
 
 def require(found, what):

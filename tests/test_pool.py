@@ -149,7 +149,7 @@ def test_bad_input_is_refused(tbtui, arguments, environment, message):
 def test_a_gpu_back_end_without_cupy(tbtui, backend, extra):
     result = tbtui(f"run podring --backend {backend}")
     assert result.returncode == 2
-    assert re.search(f"needs CuPy.*pip install '.\\[{extra}\\]'.*--backend cpu", result.stderr)
+    assert re.search(f"needs CuPy.*python[\\d.]* -m pip install 'cupy-{extra}.*--backend cpu", result.stderr)
 
 
 def test_started_by_mpiexec_itself(tbtui):

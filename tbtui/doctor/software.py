@@ -12,7 +12,7 @@ from typing import Any
 
 from tbtui import __version__
 from tbtui.doctor.findings import Finding
-from tbtui.errors import NO_MPI
+from tbtui.extras import NO_MPI, OF_BACKEND, extra
 from tbtui.hardware import amd_smi, nvidia
 
 _MPI = """
@@ -32,7 +32,6 @@ found = [
 _VERBS = "import ibverbs; found = True"
 # Libraries print too.
 _MARK = "tbtui found: "
-_EXTRAS = {"hip": "rocm", "cuda": "cuda"}
 
 
 class LoadError(Exception):
@@ -76,7 +75,7 @@ def find_gpus(backend: str, seconds: float) -> tuple[list[tuple[str, str]], Find
     try:
         gpus = load(_GPUS, seconds)
     except LoadError as error:
-        cure = f"Install tbtui's {_EXTRAS[backend]} extra, load the GPU driver, and ask for GPUs (--gpus-per-node)."
+        cure = f"Install {extra(OF_BACKEND[backend])}, load the GPU driver, and ask for GPUs (--gpus-per-node)."
         return [], Finding("problem", "CuPy", f"It reaches no GPU: {error}.", cure)
     if not gpus:
         return [], Finding("problem", "CuPy", "It sees no GPU.", "Check *_VISIBLE_DEVICES and --gpus-per-node.")
@@ -90,13 +89,13 @@ def check_gpu_tools(backend: str, installed: dict[str, str]) -> Iterator[Finding
         else:
             yield Finding("problem", "hipcc", "CuPy needs it, and it is not on PATH.", "Add /opt/rocm/bin to PATH.")
         if "hip-python" not in installed:
-            yield Finding("problem", "hip-python", "It is not installed.", "Install tbtui's rocm extra.")
+            yield Finding("problem", "hip-python", "It is not installed.", f"Install {extra('rocm')}.")
         if not amd_smi.library():
             cure = "Install the amdsmi of this host's ROCm: pip install /opt/rocm/share/amd_smi"
             yield Finding("warning", "AMD SMI", "It does not load, so throttling is not shown.", cure)
     if backend == "cuda" and not nvidia.library():
         text = "It does not load, so there is no telemetry and no pod."
-        yield Finding("warning", "NVML", text, "Install tbtui's cuda extra, and load the GPU driver.")
+        yield Finding("warning", "NVML", text, f"Install {extra('cuda')}, and load the GPU driver.")
 
 
 def check_verbs(seconds: float) -> Finding:
@@ -104,5 +103,5 @@ def check_verbs(seconds: float) -> Finding:
         load(_VERBS, seconds)
     except LoadError as error:
         text = f"It does not load, so transfers between hosts go through MPI: {error}."
-        return Finding("warning", "ibverbs", text, "Install rdma-core, and tbtui's rdma extra.")
+        return Finding("warning", "ibverbs", text, f"Install rdma-core, and {extra('rdma')}.")
     return Finding("ok", "ibverbs", "It loads.")

@@ -19,7 +19,8 @@ from msgspec.structs import replace
 
 from tbtui.doctor.findings import Answer, Finding, Request
 from tbtui.doctor.pieces import Joiner
-from tbtui.errors import NO_MPI, UsageError
+from tbtui.errors import UsageError
+from tbtui.extras import NO_MPI
 from tbtui.launch.guard import end_process, start_guard
 from tbtui.launch.mpi import installations
 from tbtui.launch.placement import Command, Placement

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from tbtui.extras import pip_line
+
 
 class CallError(RuntimeError):
     def __init__(self, step: str, error: str) -> None:
@@ -26,7 +28,8 @@ class Bindings:
             # As `from package import module`, since hip-python 10 has no such file.
             found = getattr(__import__(self._package, fromlist=[self._module]), self._module)
         except ImportError as error:
-            raise MissingError(step, f"{self._distribution} cannot be imported: {error}") from None
+            cure = f"install it with {pip_line([self._distribution])}"
+            raise MissingError(step, f"{self._distribution} cannot be imported: {error}; {cure}") from None
         for name in path.split("."):
             if not hasattr(found, name):
                 raise MissingError(step, f"this version of {self._distribution} lacks it")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tbtui.engine.detect import detect_backend
 from tbtui.errors import UsageError
+from tbtui.extras import OF_BACKEND, extra
 from tbtui.plan.job import Job
 
 if TYPE_CHECKING:
@@ -13,13 +14,12 @@ if TYPE_CHECKING:
 
     from tbtui.engine.backend import Backend
 
-_EXTRAS = {"hip": "rocm", "cuda": "cuda"}
 _OR_CPU = "or pass --backend cpu to run on CPU stand-ins"
 
 
 def preload(backend: str) -> None:
     """Start the slow import early. open_backend() reports its errors."""
-    if backend in _EXTRAS or (backend == "auto" and detect_backend() != "cpu"):
+    if backend in OF_BACKEND or (backend == "auto" and detect_backend() != "cpu"):
         with contextlib.suppress(Exception):
             importlib.import_module("cupy")
 
@@ -30,7 +30,7 @@ def open_backend(job: Job, rank: int, host: "MPI.Intracomm") -> "Backend":
 
         return CpuBackend(rank, job.devices or 1, host)
 
-    install = f"Install tbtui's {_EXTRAS[job.backend]} extra (pip install '.[{_EXTRAS[job.backend]}]')"
+    install = f"Install {extra(OF_BACKEND[job.backend])}"
     try:
         from tbtui.engine import gpu
         from tbtui.engine.seats import Seat

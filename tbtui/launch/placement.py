@@ -8,7 +8,8 @@ import sys
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from tbtui.errors import NO_MPI, UsageError
+from tbtui.errors import UsageError
+from tbtui.extras import NO_MPI
 from tbtui.launch.mpi import Family, Mpi, installations
 from tbtui.protocol import launched_as
 

@@ -3,12 +3,13 @@
 from collections import Counter
 from typing import NamedTuple
 
+from tbtui.extras import pip_line
 from tbtui.plan.rounds import RoundBuilder
 from tbtui.record.events import Device, Operation, Round
 from tbtui.units import format_size
 
 LIBRARIES = {"hip": "RCCL", "cuda": "NCCL", "cpu": "MPI"}
-_CURES = {"hip": "Install ROCm's rccl package", "cuda": "Install it with pip install nvidia-nccl-cu13"}
+_CURES = {"hip": "Install ROCm's rccl package", "cuda": f"Install it ({pip_line(['nvidia-nccl-cu13'])})"}
 _FLOAT_BYTES = 4
 # rccl-tests rounds a member's share down to so many floats.
 _SHARE_STEPS = {"allgather": 4, "reducescatter": 4, "alltoall": 1}

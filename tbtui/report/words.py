@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection
 
 from tbtui import hostlist
+from tbtui.extras import extra
 from tbtui.record.events import Header, LinkDown, Mismatch, Round, Transfer, WrongResult
 from tbtui.record.routes import route
 from tbtui.record.run import Run
@@ -222,7 +223,7 @@ def _about_nics(run: Run, survey: RoundSurvey) -> list[str]:
     ranks, found = run.header.ranks, []
     if "mpi" in run.index.paths:
         lacks_extra = any(rank.nics and "ibverbs" not in rank.versions for rank in ranks)
-        cure = " Install the rdma extra to test each RDMA NIC." * lacks_extra
+        cure = f" To test each RDMA NIC, install {extra('rdma', 'python')}." * lacks_extra
         found.append(f"NIC chosen by MPI: hosts without verbs send MPI messages between host buffers.{cure}")
         if survey.has_mpi_within_host:
             found.append("An MPI transfer within a host crosses no NIC.")

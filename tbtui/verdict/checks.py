@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tbtui.extras import extra
 from tbtui.record import steps
 from tbtui.record.run import Run
 from tbtui.record.totals import Floats
@@ -86,7 +87,7 @@ class Checks:
             if "ibverbs" in header.ranks[0].versions:
                 yield f"Not tested, as down or of another rate: {names}. Name the NICs in use with TB_NIC_FILTER."
             else:
-                yield f"Not tested, for lack of tbtui's rdma extra: {names}."
+                yield f"Not tested, for lack of {extra('rdma', 'python')}: {names}."
 
     def _left_untested(self, run: Run) -> Iterator[str]:
         header, hosts = run.header, len({rank.host for rank in run.header.ranks})

@@ -16,7 +16,8 @@ from typing import TypeVar, cast
 
 import mpi4py
 
-from tbtui.errors import NO_MPI, UsageError
+from tbtui.errors import UsageError
+from tbtui.extras import NO_MPI
 
 mpi4py.rc.initialize = False
 try:

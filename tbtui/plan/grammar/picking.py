@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from tbtui.errors import UsageError
+from tbtui.extras import extra
 from tbtui.plan.grammar.words import ALL, Executor, Numbers
 from tbtui.plan.site import Site
 from tbtui.record.events import Device, Nic
@@ -43,7 +44,7 @@ def nics(site: Site, rank: int, executor: Executor, far: bool) -> list[str | Non
         cure = "The executor N goes by MPI where there are none."
         found = _pick(site.ranks[rank].nics, numbers, f"R{rank}", "RDMA NIC", cure)
         if not site.has_verbs(rank):
-            raise UsageError(f"R{rank} cannot drive a NIC by its number. Install tbtui's rdma extra there.")
+            raise UsageError(f"R{rank} cannot drive a NIC by its number. Install {extra('rdma')} there.")
         return [nic.name for nic in ((_active(found) or found) if numbers == ALL else found)]
     choices: list[str | None] = []
     for gpu in gpus(site, rank, numbers):
