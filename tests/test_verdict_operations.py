@@ -138,3 +138,8 @@ def test_a_wrong_result_fails(made, name, kind):
     verdict = Judge().verdict(run)
     assert named(verdict) == [(name, kind, "wrong data")]
     assert "has a wrong result: 3 values differ." in verdict.suspects[0].evidence[0]
+
+
+def test_a_lone_device_of_a_collective_is_told_by_its_algbw():
+    run = allreduce(1, 3, 1, sizes=[64 * MIB], slow=1)
+    assert "reads 43.5 GB/s of algbw against 87.0" in Judge().verdict(run).suspects[0].evidence[0]

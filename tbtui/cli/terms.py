@@ -37,9 +37,11 @@ def _logged_runs(path: Path) -> list[Run]:
 def _runs_of(path: Path) -> list[Run]:
     if not holds_runs(path):
         raise UsageError(f"The baseline {path} is no run. Give --baseline a record of tbtui, or a log.")
-    runs = [run for run in _logged_runs(path) or load(path).phases if _has_bandwidth(run)]
+    runs = [run for run in _logged_runs(path) or load(path).phases if _has_bandwidth(run) or _has_times(run)]
     if not runs:
-        raise UsageError(f"The baseline {path} has no measured bandwidth of a link. Give one with transfers.")
+        raise UsageError(
+            f"The baseline {path} has no measured bandwidth. Give one with transfers, collectives or sparse routines."
+        )
     return runs
 
 
@@ -49,6 +51,10 @@ def _rings_of(path: Path) -> list[RingRun]:
     if not (rings := [RingRun(run, str(path)) for run in runs[::-1] if run.index.rings and _has_bandwidth(run)]):
         raise UsageError(f"{path} has no measured ring. Give --ring a record or a log of podring, rings or nicrings.")
     return rings
+
+
+def _has_times(run: Run) -> bool:
+    return any(run.totals.mean(task.slot) > 0 for task in run.index.tasks)
 
 
 def _has_bandwidth(run: Run) -> bool:

@@ -9,6 +9,7 @@ from tbtui.units import format_size
 
 Kind = Literal["collective", "sparse", "hpcg"]
 COLLECTIVES = ("allreduce", "alltoall", "allgather", "reducescatter", "broadcast", "reduce")
+_LEADING = {"collective": "busbw", "sparse": "gflops", "hpcg": "flops"}
 
 
 class Operation(Part, frozen=True):
@@ -30,6 +31,11 @@ class Operation(Part, frozen=True):
     @property
     def title(self) -> str:
         return f"{self.name} of {format_size(self.bytes)}" if self.kind == "collective" else self.name
+
+    @property
+    def leading(self) -> str:
+        """The figure by which it is compared. One device sends nothing, so its busbw is always 0."""
+        return "algbw" if self.kind == "collective" and len(self.devices) == 1 else _LEADING[self.kind]
 
     @property
     def bus_factor(self) -> float:

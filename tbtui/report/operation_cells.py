@@ -61,6 +61,8 @@ def cells(scores: Scores, group: int, point: int, mark: str) -> dict[str, str]:
             found[title] = text + mark * bool(name == sheet.leading and scores.blamed[group, point])
     if len(sheet.groups) > 1:
         found["vs median"] = format_change(scores.shares[group, point] - 1)
+    if scores.baseline is not None:
+        found["vs baseline"] = format_change(scores.values[group, point] / scores.baseline[group, point] - 1)
     if scores.has_bounds:
         gbps = bound.gbps if (bound := scores.bound(group)) else math.nan
         share = scores.values[group, point] / gbps

@@ -54,6 +54,14 @@ class Scores:
     def odd_first(self) -> list[int]:
         return [int(group) for group in np.argsort(~self.is_odd, kind="stable")]
 
+    @cached_property
+    def baseline(self) -> Floats | None:
+        """The leading figures of the baseline, if it has any of them."""
+        if not (both := self._verdict and self._verdict.comparison and self._verdict.comparison.operations):
+            return None
+        before = np.array([[both.get(slot, (np.nan,))[0] for slot in row] for row in self.sheet.slots.tolist()])
+        return None if np.isnan(before).all() else before
+
     def name(self, group: int) -> str:
         return group_name(self.sheet.groups[group])
 

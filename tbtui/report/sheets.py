@@ -13,7 +13,6 @@ from tbtui.units import exact_size, plural
 
 Group = tuple[str, ...]
 
-_LEADING = {"collective": "busbw", "sparse": "gflops", "hpcg": "flops"}
 # The labels in which the rounds of a sheet agree.
 _SHARED = ("step", "try", "grid", "matrix")
 
@@ -24,8 +23,7 @@ class Sheet:
     def __init__(self, tasks: list[Task]) -> None:
         self.first = first = tasks[0].operation
         self.is_collective = first.kind == "collective"
-        # One device sends nothing, so its busbw is always 0.
-        self.leading = "algbw" if self.is_collective and len(first.devices) == 1 else _LEADING[first.kind]
+        self.leading = first.leading
         self.groups: list[Group] = list(dict.fromkeys(task.operation.devices for task in tasks))
         points = list(dict.fromkeys(map(_point, tasks)))
         self.points = sorted(points) if self.is_collective else points

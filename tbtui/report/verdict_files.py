@@ -32,7 +32,8 @@ def worst(judged: Sequence[Judged]) -> Judged:
 def _is_only_peerless(run: Run, verdict: Verdict) -> bool:
     imported = run.header.imported
     is_sound = bool(imported and imported.benchmark and not imported.invalid and run.end and run.end.how == "done")
-    return is_sound and not verdict.suspects and bool(np.isnan(verdict.expected).all())
+    has_twins = verdict.comparison and verdict.comparison.operations
+    return is_sound and not (verdict.suspects or has_twins) and bool(np.isnan(verdict.expected).all())
 
 
 def headline(judged: Sequence[Judged]) -> str:

@@ -16,13 +16,13 @@ from tbtui.verdict.fabric import Fabric, Mask
 from tbtui.verdict.figures import Figures, figures_of, sized, sureness
 from tbtui.verdict.findings import Comparison, Suspect
 from tbtui.verdict.identity import Matching, Piece
-from tbtui.verdict.levels import split
 from tbtui.verdict.nominal import KERNEL_VARIABLES
+from tbtui.verdict.operation_baseline import OperationBaseline
+from tbtui.verdict.shortfalls import noise_between_runs
 from tbtui.verdict.suspects import slow_suspect
 from tbtui.verdict.widespread import explain_all
+from tbtui.verdict.workers import Workers
 
-# How far a sound link's figure moves from run to run: what is assumed, for how many links that counts, and its limits.
-_USUAL_NOISE, _USUAL_WEIGHT, _NOISES = 0.04, 8, (0.015, 0.05)
 _NAMED_CHANGES = 5
 
 
@@ -52,6 +52,10 @@ class Baseline:
         self._table = np.pad(np.array([order, figures.logs, figures.doubt]), ((0, 0), (0, 1)))
         self._table[:, -1] = np.nan
         self._twins: list[int] = []
+        self._operations = OperationBaseline(baseline, Workers(baseline, fabric, {}), matching.there)
+
+    def of_operations(self, run: Run) -> Floats:
+        return self._operations.twins(run, self._same)
 
     def follow(self, run: Run, fabric: Fabric) -> None:
         flows = fabric.flows[len(self._twins) :]
@@ -65,10 +69,10 @@ class Baseline:
         self._only_there = list(self._unused.values())
         self._only_here: list[int] = fabric.slots[np.array(self._twins) < 0].tolist()
 
-    def comparison(self, fabric: Fabric, slots: int) -> Comparison:
+    def comparison(self, fabric: Fabric, slots: int, operations: dict[int, tuple[float, float]]) -> Comparison:
         by_slot = np.full(slots, np.nan)
         by_slot[fabric.slots] = self._gbps
-        return Comparison(by_slot, self._only_here, self._only_there, self._matching.changes)
+        return Comparison(by_slot, self._only_here, self._only_there, self._matching.changes, operations)
 
     def judged(self, figures: Figures) -> Mask:
         known: Mask = ~np.isnan(self._logs - figures.logs)
@@ -77,14 +81,7 @@ class Baseline:
     def suspects(self, fabric: Fabric, explainer: Explainer, figures: Figures) -> Iterator[Suspect]:
         yield from self._matching.suspects
         loss = self._logs - figures.logs
-        noise, freedom = np.full((2, len(loss)), np.nan)
-        for links in split(fabric.medium, np.flatnonzero(~np.isnan(loss))):
-            # From the half that fell least, since faults are among the others.
-            half = np.sort(loss[links])[: (len(links) + 1) // 2]
-            spread = min(float(np.sqrt(np.mean((half - half[-1]) ** 2))), _NOISES[1])
-            freedom[links] = len(half) + _USUAL_WEIGHT
-            pooled = np.sqrt((len(half) * spread**2 + _USUAL_WEIGHT * _USUAL_NOISE**2) / freedom[links])
-            noise[links] = np.maximum(pooled, _NOISES[0])
+        noise, freedom = noise_between_runs(loss, fabric.medium)
         evidence = Evidence(loss, np.maximum(noise, np.hypot(figures.doubt, self._doubt)), sureness(loss, freedom))
         for cause in explain_all(fabric, explainer, evidence):
             yield slow_suspect(fabric, cause, figures.gbps, self._gbps, "fallen", "the baseline")
@@ -94,7 +91,7 @@ class Baseline:
         judged, changes = self.judged(figures), [c.text for c in self._matching.changes if c.what != "missing"]
         alone = int((judged & ~by_peers).sum())
         compared = f"Compared {plural(int(judged.sum()), 'transfer')} with the baseline"
-        coverage = [f"{compared}{f', {alone:,} of them with too few peers' * bool(alone)}."]
+        coverage = [f"{compared}{f', {alone:,} of them with too few peers' * bool(alone)}."] * bool(len(judged))
         if self._only_here or self._only_there:
             coverage.append(f"{len(self._only_here):,} are only in this run, and {len(self._only_there):,} only there.")
         coverage += changes[:_NAMED_CHANGES]

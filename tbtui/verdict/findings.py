@@ -80,6 +80,8 @@ class Comparison(NamedTuple):
     # The transfers that only the baseline has: a name by hosts, as in node01:G0>node02:G1, and the GB/s or NaN.
     only_there: list[tuple[str, float]]
     changes: list[Change]
+    # By slot, for the operations that both runs have: the busbw or GFLOP/s in the baseline, and now.
+    operations: dict[int, tuple[float, float]]
 
 
 class Leads(NamedTuple):

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from tbtui.record import steps
 from tbtui.record.run import Run
+from tbtui.record.totals import Floats
 from tbtui.verdict import coverage, operations, trends
 from tbtui.verdict.baseline import Baseline
 from tbtui.verdict.causes import Explainer
@@ -72,6 +73,7 @@ class _Case:
         self._baseline = Baseline(run.header, baseline) if baseline else None
         self._checks: Checks | None = None
         self._workers: Workers | None = None
+        self._twins: Floats | None = None
         self.follow(run)
 
     def follow(self, run: Run) -> None:
@@ -126,19 +128,26 @@ class _Case:
         doubts += of_operations.doubts
         # The first sentence goes into the headline.
         covered = covered + of_operations.coverage if fabric.flows else of_operations.coverage + covered
-        comparison = baseline.comparison(fabric, slots) if baseline else None
+        comparison = baseline.comparison(fabric, slots, of_operations.compared) if baseline else None
         verdict = Verdict(suspects, doubts, covered, by_slot, blamed, run.end is None, comparison)
         return review.added_to(verdict) if review else verdict
 
     def _review_operations(self, run: Run) -> operations.Review:
         if self._workers is None or len(self._workers.slots) != len(run.index.tasks):
             self._workers = Workers(run, self.fabric, self._leaves)
-        return operations.review(run, self._workers)
+            self._twins = self._baseline.of_operations(run) if self._baseline else None
+        return operations.review(run, self._workers, self._twins)
 
 
 def _likeness(run: Run, other: Run) -> list[bool]:
     own, others = (
-        (header.preset, header.size, {rank.host for rank in header.ranks}, header.imported and header.imported.repeat)
-        for header in (run.header, other.header)
+        (
+            one.header.preset,
+            {task.operation.benchmark for task in one.index.tasks} if one.index.has_only_tasks else None,
+            one.header.size,
+            {rank.host for rank in one.header.ranks},
+            one.header.imported and one.header.imported.repeat,
+        )
+        for one in (run, other)
     )
     return [one == another for one, another in zip(own, others, strict=True)]

@@ -1,77 +1,106 @@
-"""Collectives and sparse routines: wrong results, and each device or group against those like it."""
+"""Collectives and sparse routines: wrong results, and each device or group against its peers and its baseline."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from tbtui.record.events import NOMINAL_BYTES
 from tbtui.record.parts import is_gpu
 from tbtui.record.run import Run
-from tbtui.record.tasks import Task, figures_at, group_name
+from tbtui.record.tasks import Task, group_name
 from tbtui.record.totals import Floats
 from tbtui.units import format_rate, plural
 from tbtui.verdict.fabric import Ints, Mask
-from tbtui.verdict.figures import BRIEFEST_NS, steady
 from tbtui.verdict.findings import Problem, Suspect
 from tbtui.verdict.levels import LEAST_LOSS, split
 from tbtui.verdict.merging import merged
-from tbtui.verdict.shortfalls import shortfalls
-from tbtui.verdict.workers import EXCUSES, Workers
+from tbtui.verdict.shortfalls import Shortfalls, falls, shortfalls
+from tbtui.verdict.workers import EXCUSES, Timings, Workers
 
 # Another process may have got in the way of one round. It takes so many slow ones, unless there are no more.
 _SLOW_ROUNDS = 2
 _NAMED = 8
+_NO_TWIN = (
+    "No operation could be compared with the baseline. "
+    "Give a run of the same hosts, preset, sizes and variables, or for a log another log."
+)
 
 
 class Review(NamedTuple):
     suspects: list[Suspect]
     doubts: list[str]
     coverage: list[str]
-    # Of the tasks, and for each the GB/s of its peers, or NaN if it was not judged.
+    # Of the tasks, and for each the GB/s of its peers, or NaN if it was not judged by them.
     slots: Ints
     expected: Floats
+    # As Comparison.operations.
+    compared: dict[int, tuple[float, float]]
 
 
-def review(run: Run, workers: Workers) -> Review:
+class _Yardstick(NamedTuple):
+    problem: Problem
+    compare: Callable[[Floats, Floats, Ints], Shortfalls]
+    # What a worker is that falls short, whose the expected figure is, and why a loss may not be sure.
+    short: str
+    whose: str
+    unsure: str
+
+
+_PEERS = _Yardstick("slow", shortfalls, "slow", "for its peers", "its peers are too few or too noisy to be sure")
+_BASELINE = _Yardstick("fallen", falls, "below its baseline", "in the baseline", "two runs can differ so by chance")
+
+
+def review(run: Run, workers: Workers, twins: Floats | None) -> Review:
+    """`twins` are those of OperationBaseline."""
     if not workers.tasks:
-        return Review([], [], [], workers.slots, np.empty(0))
-    rates, tasks = run.totals.rates(), workers.tasks
-    ns = rates.mean_ns[workers.slots]
-    wrong = np.array([(task.round, task.number) in run.wrong_results for task in tasks], dtype=bool)
-    measured, brief = (ns > 0) & ~wrong, (ns < BRIEFEST_NS) | workers.small
-    logs, doubt = steady(rates, workers.slots)
-    logs[~measured | brief | (workers.excuse > 0)] = np.nan
-    loss, is_slow = shortfalls(logs, doubt, workers.peers)
-    judged, expected = ~np.isnan(loss), np.exp(logs + loss)
+        return Review([], [], [], workers.slots, np.empty(0), {})
+    now = workers.timings(run)
+    by_peers = shortfalls(now.logs, now.doubt, workers.peers)
+    judged, expected = ~np.isnan(by_peers.loss), np.exp(now.logs + by_peers.loss)
+    suspects, doubts = _weigh(workers, _PEERS, by_peers, now.doubt, now.figure, expected / now.gbps)
+    against, compared, coverage = "their peers", {}, []
+    if twins is not None:
+        before, level, doubt = twins[0], twins[1], np.hypot(now.doubt, twins[2])
+        fall = falls(now.level - level, doubt, workers.peers)
+        fallen, unsure = _weigh(workers, _BASELINE, fall, doubt, now.figure, before / now.figure)
+        suspects, doubts, has_twin = suspects + fallen, doubts + unsure, ~np.isnan(fall.loss)
+        # The baseline of a check may be from before it had an allreduce.
+        doubts += [_NO_TWIN] * (not (run.index.flows or has_twin.any() or np.isnan(now.logs).all()))
+        judged, against = judged | has_twin, "their peers or the baseline"
+        coverage = [f"Compared {plural(int(has_twin.sum()), 'operation')} with the baseline."]
+        rows = zip(workers.slots.tolist(), before.tolist(), now.figure.tolist(), strict=True)
+        compared = {slot: (old, new) for slot, old, new in rows if old > 0}
+    own_doubts, covered = _describe(run, workers, now, judged, against)
+    suspects = [*_wrong(workers, run), *suspects]
+    return Review(suspects, doubts + own_doubts, covered + coverage, workers.slots, expected, compared)
 
+
+def _weigh(
+    workers: Workers, by: _Yardstick, short: Shortfalls, doubt: Floats, figures: Floats, ratios: Floats
+) -> tuple[list[Suspect], list[str]]:
+    """Suspects and doubts. `ratios` are what was expected over what was found."""
+    loss, is_slow = short
     # A loss in most of a worker's rounds may be sure though that of no single one is.
-    rounds = {int(workers.worker[own[0]]): own for own in split(workers.worker, np.flatnonzero(judged))}
+    rounds = {int(workers.worker[own[0]]): own for own in split(workers.worker, np.flatnonzero(~np.isnan(loss)))}
     usual, unsure = np.full((2, len(workers.devices)), np.nan)
     for worker, own in rounds.items():
         usual[worker], unsure[worker] = _middle(loss[own]), _middle(doubt[own]) / len(own) ** 0.5
-    overall = shortfalls(-usual, unsure, workers.build).is_slow & (usual >= LEAST_LOSS)
+    overall = by.compare(-usual, unsure, workers.build).is_slow & (usual >= LEAST_LOSS)
 
-    suspects, doubts = list(_wrong(workers, run)), []
+    suspects, doubts = [], []
     for worker, own in rounds.items():
         slow = own[loss[own] >= LEAST_LOSS] if overall[worker] else own[is_slow[own]]
         name = group_name(workers.devices[worker])
         if len(slow) >= min(_SLOW_ROUNDS, len(own)):
-            suspects.append(_slow(workers, slow, len(own), rates.avg[workers.slots], expected))
+            suspects.append(_slow(workers, by, slow, len(own), figures, ratios))
         elif usual[worker] >= LEAST_LOSS:
-            lack = f"{-np.expm1(-usual[worker]):.0%} slow"
-            doubts.append(f"{name} was {lack}, but its peers are too few or too noisy to be sure.")
+            doubts.append(f"{name} was {-np.expm1(-usual[worker]):.0%} {by.short}, but {by.unsure}.")
         elif len(slow):
-            lack = f"{-np.expm1(-loss[slow[0]]):.0%} slow in {tasks[slow[0]].operation.title}"
+            lack = f"{-np.expm1(-loss[slow[0]]):.0%} {by.short} in {workers.tasks[slow[0]].operation.title}"
             doubts.append(f"{name} was {lack}, but in no other round. Run it again.")
-    unsampled = "with no time to compare" if run.header.imported else "not measured"
-    left = {unsampled: ~measured & ~wrong, "too brief to judge": measured & brief & (workers.excuse == 0)}
-    left |= {excuse: measured & (workers.excuse == number) for number, excuse in enumerate(EXCUSES) if number}
-    left["with no peer"] = ~np.isnan(logs) & ~judged
-    own_doubts, coverage = _describe(run, workers, judged, left)
-    return Review(suspects, doubts + own_doubts, coverage, workers.slots, expected)
+    return suspects, doubts
 
 
 def joined(others: list[Suspect], own: list[Suspect]) -> list[Suspect]:
@@ -79,7 +108,7 @@ def joined(others: list[Suspect], own: list[Suspect]) -> list[Suspect]:
     kept, apart = list(others), []
     for suspect in own:
         within = (at for at, other in enumerate(others) if _is_within(other, suspect))
-        if suspect.problem == "slow" and suspect.members and (at := next(within, None)) is not None:
+        if suspect.loss and suspect.members and (at := next(within, None)) is not None:
             evidence = suspect.evidence[0].replace("It", f"The group {suspect.name}", 1)
             kept[at] = replace(kept[at], evidence=(*kept[at].evidence, evidence), slots=kept[at].slots + suspect.slots)
         else:
@@ -123,26 +152,27 @@ def _wrong(workers: Workers, run: Run) -> Iterator[Suspect]:
         yield replace(_suspect(workers, [first, *more], "wrong data", evidence), since=wrong.t)
 
 
-def _slow(workers: Workers, slow: Ints, rounds: int, gbps: Floats, expected: Floats) -> Suspect:
-    middle = slow[np.argsort(gbps[slow] / expected[slow])[(len(slow) - 1) // 2]]
-    operation = workers.tasks[middle].operation
-    figure, unit = ("gflops", "GFLOP/s") if operation.kind == "sparse" else ("busbw", "GB/s of busbw")
-    figures = operation.stated or figures_at(operation, (operation.bytes or NOMINAL_BYTES) / gbps[middle])
-    own, theirs = (
-        format_rate(figures.get(figure, np.nan) * rate[middle] / gbps[middle], 1) for rate in (gbps, expected)
-    )
-    reads = f"{operation.title} reads {own} {unit} against {theirs} for its peers"
-    evidence = f"It is slow in {len(slow):,} of {plural(rounds, 'round')}; {reads}."
-    suspect = _suspect(workers, [workers.tasks[at] for at in slow], "slow", [evidence])
-    return replace(suspect, loss=round(1 - float(gbps[middle] / expected[middle]), 4))
+def _slow(workers: Workers, by: _Yardstick, slow: Ints, rounds: int, figures: Floats, ratios: Floats) -> Suspect:
+    middle = slow[np.argsort(-ratios[slow])[(len(slow) - 1) // 2]]
+    operation, own, theirs = workers.tasks[middle].operation, figures[middle], figures[middle] * ratios[middle]
+    unit = "GFLOP/s" if operation.kind == "sparse" else f"GB/s of {operation.leading}"
+    reads = f"{operation.title} reads {format_rate(own, 1)} {unit} against {format_rate(theirs, 1)} {by.whose}"
+    evidence = f"It is {by.short} in {len(slow):,} of {plural(rounds, 'round')}; {reads}."
+    suspect = _suspect(workers, [workers.tasks[at] for at in slow], by.problem, [evidence])
+    return replace(suspect, loss=round(1 - 1 / float(ratios[middle]), 4))
 
 
-def _describe(run: Run, workers: Workers, judged: Mask, left: dict[str, Mask]) -> tuple[list[str], list[str]]:
+def _describe(run: Run, workers: Workers, now: Timings, judged: Mask, against: str) -> tuple[list[str], list[str]]:
     """Doubts and coverage. Beside transfers, operations that have no peers leave no doubt."""
+    unsampled = "with no time to compare" if run.header.imported else "not measured"
+    left = {unsampled: ~now.measured & ~now.wrong}
+    left["too brief to judge"] = now.measured & now.brief & (workers.excuse == 0)
+    left |= {excuse: now.measured & (workers.excuse == number) for number, excuse in enumerate(EXCUSES) if number}
+    left["with no peer"] = ~np.isnan(now.logs) & ~judged
     kinds = Counter(len(workers.devices[worker]) > 1 for worker in np.unique(workers.worker[judged]).tolist())
     parts = ", ".join(plural(count, "group" if is_group else "device") for is_group, count in kinds.items())
     share = f"{judged.sum():,} of {plural(len(judged), 'operation')}"
-    coverage = [f"Judged {share} against their peers{f' ({parts})' * bool(parts)}."]
+    coverage = [f"Judged {share} against {against}{f' ({parts})' * bool(parts)}."]
     if reasons := ", ".join(f"{own.sum():,} {reason}" for reason, own in left.items() if own.any()):
         coverage.append(f"Operations not judged: {reasons}.")
 

@@ -1,4 +1,4 @@
-"""How far each of some rates lies below its peers', and whether chance could do that. All are logarithms."""
+"""How far each of some rates lies below its peers' or its baseline, and whether that is chance. All are logarithms."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ from tbtui.verdict.levels import LEAST_LOSS, SOUND_SPREAD, TOP, USUAL_NOISE, USU
 _FEWEST_PEERS = 2
 # The median distance from the middle, in deviations of normal noise.
 _MEDIAN_DISTANCE = 0.6745
+# How far a sound figure moves from run to run: what is assumed, for how many figures that counts, and its limits.
+_RUN_NOISE, _RUN_WEIGHT, _RUN_NOISES = 0.04, 8, (0.015, 0.05)
 
 
 class Shortfalls(NamedTuple):
@@ -28,7 +30,30 @@ def shortfalls(logs: Floats, doubt: Floats, peers: Ints) -> Shortfalls:
         if len(alike) >= _FEWEST_PEERS:
             level, noise[alike], freedom[alike] = _level(logs[alike])
             loss[alike] = level - logs[alike]
-    return Shortfalls(loss, (loss >= LEAST_LOSS) & (loss > sureness(loss, freedom) * np.fmax(noise, doubt)))
+    return _judged(loss, np.fmax(noise, doubt), freedom)
+
+
+def falls(gains: Floats, doubt: Floats, kinds: Ints) -> Shortfalls:
+    """The same against a baseline, from what each has gained since then."""
+    noise, freedom = noise_between_runs(-gains, kinds)
+    return _judged(-gains, np.fmax(noise, doubt), freedom)
+
+
+def noise_between_runs(loss: Floats, kinds: Ints) -> tuple[Floats, Floats]:
+    """Of each loss, from those of its kind, and from how many that is known."""
+    noise, freedom = np.full((2, len(loss)), np.nan)
+    for alike in split(kinds, np.flatnonzero(~np.isnan(loss))):
+        # From the half that fell least, since faults are among the others.
+        half = np.sort(loss[alike])[: (len(alike) + 1) // 2]
+        spread = min(float(np.sqrt(np.mean((half - half[-1]) ** 2))), _RUN_NOISES[1])
+        freedom[alike] = len(half) + _RUN_WEIGHT
+        pooled = np.sqrt((len(half) * spread**2 + _RUN_WEIGHT * _RUN_NOISE**2) / freedom[alike])
+        noise[alike] = np.maximum(pooled, _RUN_NOISES[0])
+    return noise, freedom
+
+
+def _judged(loss: Floats, noise: Floats, freedom: Floats) -> Shortfalls:
+    return Shortfalls(loss, (loss >= LEAST_LOSS) & (loss > sureness(loss, freedom) * noise))
 
 
 def _level(values: Floats) -> tuple[float, float, int]:

@@ -3,17 +3,38 @@
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from tbtui.record.operations import Operation
 from tbtui.record.run import Run
-from tbtui.verdict.fabric import Fabric, Numbering, wiring
+from tbtui.record.tasks import figures_at
+from tbtui.record.totals import Floats
+from tbtui.verdict.fabric import Fabric, Mask, Numbering, wiring
+from tbtui.verdict.figures import BRIEFEST_NS, steady
 
 # Why an operation says nothing of its devices. The first is for those that do.
 EXCUSES = ("", "on CPU stand-ins", "on a GPU that devices share")
 # A sparse routine that moves less shows how fast the host starts it, however long it takes.
 _LEAST_BYTES = 2**25
+# A log's two decimals are then good to 1%.
+_LEAST_STATED = 1
+
+
+class Timings(NamedTuple):
+    """By task."""
+
+    gbps: Floats
+    # Its busbw or GFLOP/s.
+    figure: Floats
+    wrong: Mask
+    measured: Mask
+    brief: Mask
+    # The logarithms of `gbps` and of `figure` without the slowest iteration. NaN if that says nothing of a device.
+    logs: Floats
+    level: Floats
+    doubt: Floats
 
 
 class Workers:
@@ -35,7 +56,21 @@ class Workers:
         self.excuse = np.array([self._excuse(devices) for devices in self.devices], dtype=np.intp)[self.worker]
         self.small = np.array([_is_small(task.operation) for task in self.tasks], dtype=bool)
         keys = zip(self.tasks, self.build[self.worker].tolist(), strict=True)
-        self.peers = np.array([peers[t.round, _work(t.operation), build] for t, build in keys], dtype=np.intp)
+        self.peers = np.array([peers[t.round, work_of(t.operation), build] for t, build in keys], dtype=np.intp)
+        operations = [task.operation for task in self.tasks]
+        self._stated = np.array([one.stated.get(one.leading, np.nan) for one in operations])
+        self._in_a_ns = np.array([figures_at(one, 1).get(one.leading, np.nan) for one in operations])
+
+    def timings(self, run: Run) -> Timings:
+        rates = run.totals.rates()
+        ns, gbps = rates.mean_ns[self.slots], rates.avg[self.slots]
+        wrong = np.array([(task.round, task.number) in run.wrong_results for task in self.tasks], dtype=bool)
+        measured, brief = (ns > 0) & ~wrong, (ns < BRIEFEST_NS) | self.small
+        logs, doubt = steady(rates, self.slots)
+        logs[~measured | brief | (self.excuse > 0)] = np.nan
+        figure = np.where(wrong, np.nan, np.where(np.isnan(self._stated), self._in_a_ns / ns, self._stated))
+        level = logs + np.log(np.where(self._stated < _LEAST_STATED, np.nan, figure) / gbps)
+        return Timings(gbps, figure, wrong, measured, brief, logs, level, doubt)
 
     def hosts(self, devices: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self._run.hosts[name] for name in devices))
@@ -66,5 +101,5 @@ def _is_small(operation: Operation) -> bool:
     return operation.kind == "sparse" and 0 < operation.bytes < _LEAST_BYTES
 
 
-def _work(operation: Operation) -> Hashable:
+def work_of(operation: Operation) -> Hashable:
     return operation.benchmark, operation.name, operation.library, operation.bytes, operation.flops
