@@ -40,7 +40,7 @@ def operations(made):
         ("allreduce", (250, 250, 250), 1000),
         ("broadcast", (250, 250, 250), 1000),
         ("reduce", (250, 250, 250), 1000),
-        ("alltoall", (83, 249, 249), 996),
+        ("alltoall", (80, 240, 240), 960),
         ("allgather", (80, 80, 240), 960),
         ("reducescatter", (80, 240, 80), 960),
     ],

@@ -10,8 +10,9 @@ from tbtui.units import format_size
 LIBRARIES = {"hip": "RCCL", "cuda": "NCCL", "cpu": "MPI"}
 _CURES = {"hip": "Install ROCm's rccl package", "cuda": "Install it with pip install nvidia-nccl-cu13"}
 _FLOAT_BYTES = 4
+_SHARED_OUT = ("allgather", "reducescatter", "alltoall")
 # rccl-tests rounds a member's share down to so many floats.
-_SHARE_STEPS = {"allgather": 4, "reducescatter": 4, "alltoall": 1}
+_SHARE_STEP = 4
 # Of a GPU's free memory, for the library's own buffers.
 _MOST_RESERVED, _RESERVED_SHARE = 4 * 2**30, 8
 # MPI reduces by way of up to two more buffers.
@@ -33,9 +34,9 @@ class Counts(NamedTuple):
 
 def counts_of(name: str, size: int, members: int) -> Counts:
     floats = size // _FLOAT_BYTES
-    if name not in _SHARE_STEPS:
+    if name not in _SHARED_OUT:
         return Counts(floats, floats, floats)
-    share = floats // (members * _SHARE_STEPS[name]) * _SHARE_STEPS[name]
+    share = floats // (members * _SHARE_STEP) * _SHARE_STEP
     return Counts(share, *(share * (1 if name == only else members) for only in ("allgather", "reducescatter")))
 
 
