@@ -98,11 +98,11 @@ def test_sparse_calls_are_one_run_until_one_cannot_be_compared(tmp_path):
     assert [len(run.index.tasks) for run in runs_of(tmp_path, log)] == [3, 1, 1]
     assert runs_of(tmp_path, log)[0].index.tasks[0].operation.stated["time"] == 250
     assert figures(metrics(tmp_path, log)) == {
-        "sparse/csrmv_gflops:0": 123.45,
-        "sparse/csrmv_gflops:1": 60.25,
+        "sparse/spmv_gflops:0": 123.45,
+        "sparse/spmv_gflops:1": 60.25,
         "sparse/csrsv_gflops:0": 123.45,
-        "sparse/csrmv_gflops:2": 123.45,
-        "sparse:run2/csrmv_gflops:0": 1.25,
+        "sparse/spmv_gflops:2": 123.45,
+        "sparse:run2/spmv_gflops:0": 1.25,
     }
 
 
@@ -113,13 +113,13 @@ def test_an_old_sparse_table_needs_its_routine_named(tmp_path):
     )
     with pytest.raises(UsageError, match="which routine"):
         results(tmp_path, log)
-    assert figures(metrics(tmp_path, log, names=("sparse:csrsv",))) == {"sparse:csrsv/csrsv_gflops:0": 3.25}
+    assert figures(metrics(tmp_path, log, names=("sparse:spsv",))) == {"sparse:spsv/csrsv_gflops:0": 3.25}
 
 
 def test_a_failed_sparse_check_is_wrong_data(tmp_path):
     log = sparse().partition("transA")[0] + "ASSERT_NEAR(1.5, 2.5) failed: 1 exceeds permissive range [0.1,0.4 ]\n"
     assert [run.validation == "failed" for run in runs_of(tmp_path, sparse() + log)] == [False, True]
-    assert metrics(tmp_path, sparse() + log) == {"sparse/csrmv_gflops:0": 123.45, "sparse/return_code": 1}
+    assert metrics(tmp_path, sparse() + log) == {"sparse/spmv_gflops:0": 123.45, "sparse/return_code": 1}
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from tbtui.units import format_size
 
 Kind = Literal["collective", "sparse", "hpcg"]
 COLLECTIVES = ("allreduce", "alltoall", "allgather", "reducescatter", "broadcast", "reduce")
+# Other names of sparse routines.
+ALIASES = {"csrmv": "spmv", "spsv": "csrsv", "spmm": "csrmm"}
 _LEADING = {"collective": "busbw", "sparse": "gflops", "hpcg": "flops"}
 
 

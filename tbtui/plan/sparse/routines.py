@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tbtui.plan.sparse import counts
 from tbtui.plan.sparse.shape import BLOCKS, Shape
+from tbtui.record.operations import ALIASES
 
 ALPHA = 1.5
 # Of axpby and csrgeam, and of spmv; the others have 0. Repeated calls neither overflow nor underflow.
@@ -21,8 +22,6 @@ _VALUE, _INDEX = 8, 4
 _ENTRY = _VALUE + _INDEX
 # Allowed to the library for each multiplication of a sparse product.
 _WORKSPACE = 32
-
-ALIASES = {"spsv": "csrsv", "spmm": "csrmm"}
 
 
 class Cost(NamedTuple):

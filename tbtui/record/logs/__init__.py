@@ -111,4 +111,8 @@ def _count_repeats(drafts: list[Draft]) -> None:
         for key in keys:
             seen[key] = draft.repeat + 1
         if work and draft.repeat:
-            draft.remarks.append(f"It repeats a run of {work.benchmark}, so its metrics have run{draft.repeat + 1}.")
+            draft.remarks.append(
+                f"It repeats a run of {work.benchmark}, perhaps with other variables, so its metrics have "
+                f"run{draft.repeat + 1}, and rules for the plain name do not see them. To average runs, give each "
+                "a file of its own."
+            )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tbtui.errors import UsageError
 from tbtui.record.logs.draft import Draft
 from tbtui.record.logs.work import Work, unlisted_devices
-from tbtui.record.operations import COLLECTIVES
+from tbtui.record.operations import ALIASES, COLLECTIVES
 
 _NAME = re.compile(r"([\w.+-]{1,100})(?::([\w.+=-]{1,200}))?", re.ASCII)
 _KINDS = {
@@ -106,6 +106,7 @@ def choose_placement(drafts: Sequence[Draft], in_place: bool) -> None:
 
 def _fill_in(name: Name, draft: Draft, work: Work) -> None:
     operation = name.collective if work.kind == "collective" else name.annotation.partition("-")[0]
+    operation = ALIASES.get(operation, operation)
     for row in work.results:
         row.operation = row.operation or operation
         row.labels = {label: value or operation for label, value in row.labels.items()}

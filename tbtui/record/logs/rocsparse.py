@@ -8,6 +8,7 @@ from tbtui.record.logs.draft import Draft
 from tbtui.record.logs.endings import cut_short, refuse_mixed, said, with_figures
 from tbtui.record.logs.lines import Line, quote
 from tbtui.record.logs.work import Result, Work
+from tbtui.record.operations import ALIASES
 
 _HEADER = r"[A-Za-z][\w\s/]{0,800}msec\s+iter\b"
 _DEVICE = r"Using device ID ([0-9]{1,4}) \((.{0,100})\) for rocSPARSE"
@@ -23,7 +24,6 @@ _NUMBER = re.compile(r"[0-9]{1,12}(?:\.[0-9]{1,9})?")
 _WRONG = re.compile(r"ASSERT_(?:EQ|NEAR|TRUE)\(.*\) failed")
 _ERROR = re.compile(r"rocSPARSE status error|Memory access fault by")
 _ROUTINE = re.compile(r"[a-z][a-z0-9_]{1,40}")
-_ALIASES = {"spsv": "csrsv", "spmm": "csrmm"}
 _TIMES = ("msec", "solve_msec", "gemm_msec")
 _OUTCOMES = ("iter", "verified", "GFlop/s", "GB/s", "function", "analysis", "analysis_msec", "nnz_msec", *_TIMES)
 
@@ -77,7 +77,7 @@ class _Printer:
     def _begin(self, line: Line) -> None:
         if not self._open:
             self._open = Draft("rocsparse-bench", line.number, line.task, line.host, preset="sparse", layout="sparse")
-            self._open.work = Work("sparse", "rocSPARSE", untold="which routine ran", example="sparse:csrmv", ranks=1)
+            self._open.work = Work("sparse", "rocSPARSE", untold="which routine ran", example="sparse:spmv", ranks=1)
             self.drafts.append(self._open)
 
 
@@ -157,4 +157,4 @@ def _routine(header: Line, line: Line, row: dict[str, str]) -> str:
     column = re.search(r"function {2,}", header.text)
     if not _ROUTINE.fullmatch(name) or (column and len(name) > len(column[0]) and "  " in line.text):
         return ""
-    return _ALIASES.get(name, name)
+    return ALIASES.get(name, name)
