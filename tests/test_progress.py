@@ -1,6 +1,7 @@
 """How far a run has come."""
 
 import pytest
+from made_operations import collective_rounds, groups_of, timed
 from made_runs import Maker, sampled
 
 from tbtui.record.events import End
@@ -62,3 +63,12 @@ def test_a_size_sweep_reckons_with_its_large_rounds():
     for number in range(8):
         run.apply(sampled(run, number, 1, t=run.t + 10 * 2 ** (20 + number) / 1e9))
     assert outlook(run).seconds_left == pytest.approx(10 * (2**32 - 2**28) / 1e9)
+
+
+def test_so_does_that_of_a_collective():
+    make = Maker()
+    run = make.run(collective_rounds(groups_of(make, 2), [2**power for power in range(23, 35)]), size=0)
+    for number in range(8):
+        ns = 2 ** (23 + number)
+        run.apply(timed(number, ns, ns, t=run.t + 10 * ns / 1e9))
+    assert outlook(run).seconds_left == pytest.approx(10 * (2**35 - 2**31) / 1e9)

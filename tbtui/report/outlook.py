@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from tbtui.record.events import Round
 from tbtui.record.run import RoundState, Run
 
 # The first moments are mostly set-up, and foretell nothing.
@@ -71,11 +72,18 @@ def _by_pace(run: Run, states: list[RoundState], done: float, rounds: int) -> fl
         return None
     left, iterations = max(rounds - done, 0), _number(run, "NUM_ITERATIONS")
     seconds = spent / done * left
-    if run.header.size == 0 and iterations > 0 and run.aggregates:
+    if run.header.size == 0 and iterations > 0:
         # In a size sweep the bytes of the last rounds outweigh all the rest.
-        sizes = [sum(transfer.moved_bytes for transfer in state.round.transfers) for state in states]
+        sizes = [_bytes_of(state.round) for state in states]
         begun = math.ceil(done)
         surplus = max(sum(sizes[begun:]) - sum(sizes[:begun]) / begun * left, 0)
-        fastest = max(gbps for _, gbps in run.aggregates) * 1e9
+        timed = (state for state in states if state.round.operations and state.ticks)
+        calls = (state.round.operations[0].bytes / run.totals.mean(state.slots.start) for state in timed)
+        fastest = max((0, *calls, *(gbps for _, gbps in run.aggregates))) * 1e9
         seconds += surplus * (iterations + _number(run, "NUM_WARMUPS")) / fastest if fastest else 0
     return seconds
+
+
+def _bytes_of(round_: Round) -> int:
+    """Its operations run side by side, so one stands for all."""
+    return sum(one.moved_bytes for one in round_.transfers) + sum(one.bytes for one in round_.operations[:1])
