@@ -52,19 +52,24 @@ def draw_grid(
 ) -> None:
     """`by_groups` gives each group a row, and `keys` a letter before it."""
     rows, columns = _sides(view)[:: 1 if by_groups else -1]
+
+    def place_of(row: int, column: int) -> tuple[int, int]:
+        return (row, column) if by_groups else (column, row)
+
     top = area.y + len(columns.heading(columns.in_hand))
     shown = [rows.members[at] for at in page(rows.members.index(rows.in_hand), area.bottom - top, len(rows.members))]
     headings = [[*([keys[row]] if keys else []), *rows.heading(row)] for row in shown]
     widths = [max(len(span[0]) for span in spans) + 1 for spans in zip(*headings, strict=True)]
     left = area.x + 1 + sum(widths)
     for y, (row, heading) in enumerate(zip(shown, headings, strict=True), top):
+        view.spots.append((Region(area.x, y, area.width, 1), *place_of(row, columns.in_hand)))
         canvas.put(area.x - 1, y, ("▸ " if row == rows.in_hand else "  ", palette.ACCENT))
         canvas.put(
             area.x + 1, y, *((name.ljust(width), style) for (name, style), width in zip(heading, widths, strict=True))
         )
 
     def cell(row: int, column: int) -> Span:
-        group, point = (row, column) if by_groups else (column, row)
+        group, point = place_of(row, column)
         return graded(view.scores, group, point, text(group, point))
 
     at = columns.members.index(columns.in_hand)
@@ -76,9 +81,11 @@ def draw_grid(
     width += min(max((area.right - left) // len(places) - width, 0), 4)
     for right, place in enumerate(places, 1):
         column, x = columns.members[place], left + right * width
+        view.spots.append((Region(x - width, area.y, width, top - area.y), *place_of(rows.in_hand, column)))
         for y, (name, style) in enumerate(columns.heading(column), area.y):
             canvas.put_right(x - 1, y, (keep_end(name, width - 1), style))
         for y, row in enumerate(shown, top):
+            view.spots.append((Region(x - width, y, width, 1), *place_of(row, column)))
             canvas.put_right(x, y, span := cell(row, column))
             if (row, column) == (rows.in_hand, columns.in_hand):
                 canvas.put(x - len(span[0]) - 1, y, ("›", palette.ACCENT))

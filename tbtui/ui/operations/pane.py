@@ -3,6 +3,7 @@
 from typing import ClassVar, NamedTuple, Protocol, cast
 
 import numpy as np
+from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Region, clamp
 
@@ -30,6 +31,8 @@ class View(NamedTuple):
     # In hand.
     group: int
     point: int
+    # What is drawn adds where a click selects which group and point.
+    spots: list[tuple[Region, int, int]]
 
 
 class OperationPane(RunPane, ScrollingPane, can_focus=True):
@@ -41,6 +44,7 @@ class OperationPane(RunPane, ScrollingPane, can_focus=True):
 
     _scored: tuple[Frame, Scores] | None = None
     _sheets = 0
+    _drawn: View | None = None
 
     @property
     def selection(self) -> Selection:
@@ -68,6 +72,12 @@ class OperationPane(RunPane, ScrollingPane, can_focus=True):
             self.go(view, columns * by_group, columns * (not by_group))
         self.redraw()
 
+    def on_click(self, event: events.Click) -> None:
+        for region, group, point in self._drawn.spots if self._drawn else ():
+            if region.contains(event.x, event.y):
+                self.selection.operation = self.selection.operation[0], group, point
+        self.redraw()
+
     def move(self, lines: int) -> None:
         if view := self.view():
             by_group = self.rows_are_groups(view)
@@ -91,10 +101,11 @@ class OperationPane(RunPane, ScrollingPane, can_focus=True):
             shares = np.where(scores.blamed[group], np.nan_to_num(scores.shares[group], nan=1), np.inf)
             point = int(np.where(scores.failed[group], -1, shares).argmin())
         last = len(sheet.points) - 1
-        return View(scores, groups, group, last * sheet.is_collective if point is None else min(point, last))
+        return View(scores, groups, group, last * sheet.is_collective if point is None else min(point, last), [])
 
     def draw(self, canvas: Canvas) -> None:
-        if view := self.view():
+        view = self._drawn = self.view()
+        if view:
             self.draw_view(canvas, Region(2, 1, canvas.width - 4, canvas.height - 2), view)
         else:
             why = "Nothing matches. Esc clears the filter." if self.selection.query else "No operation has run yet."

@@ -59,6 +59,7 @@ def draw_rows(canvas: Canvas, area: Region, view: View, points: Sequence[int]) -
             filled = round(room * value / full)
             bar = ("■" * filled, palette.BAD if is_odd else palette.ACCENT), ("■" * (room - filled), palette.FAINT)
             canvas.put(right, y, *bar)
+        view.spots.append((Region(area.x, y, area.width, 1), *place))
         if number == at:
             canvas.put(area.x - 1, y, ("▸", palette.ACCENT))
             canvas.tint(area.x - 1, y, area.width + 2, palette.CURSOR)
