@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from tbtui.cli.pick import make_picker
+from tbtui.plan.sparse.routines import ROUTINES
 from tbtui.record.files import runs_folder
 from tbtui.record.playback import Playback
 from tbtui.ui.app import Monitor
@@ -25,7 +26,6 @@ CPU_RUNS = {
     "rings-80x24": ("podring --set STRIDE=4 --set GROUP_SIZE=4", (80, 24)),
     "ring-of-72": ("rings 1M --ranks 9 --devices 8", (160, 44)),
     "size-sweep": ("cmdline 0 1 1 G0 G0 G1 --set SWEEP_MAX_POW2=25", (110, 26)),
-    "sparse": ("sparse --ranks 1 --devices 4", (110, 30)),
 }
 
 
@@ -53,7 +53,7 @@ def pictures_of_the_picker():
 def pictures_of_faults():
     sys.path.insert(0, str(HERE.parent / "tests"))
     from fabrics import made_up
-    from made_operations import allreduce
+    from made_operations import allreduce, sparse
     from synthetic import measured
 
     run, _ = made_up(32, False).plant(np.random.default_rng(1), 3, noise=0.01, loss=0.3)
@@ -61,7 +61,8 @@ def pictures_of_faults():
     save("matrix", Monitor(Still(run)), (110, 42), [KEYS["matrix"]])
     save("many-rings", Monitor(Still(measured(name="rings", ranks=256, devices=8, RING_SIZE=32))), (110, 28))
     run = allreduce(4, 8, 8, [2**power for power in range(23, 35)], slow=2, synthetic=True)
-    save("allreduce", Monitor(Still(run)), (110, 30))
+    save("allreduce", Monitor(Still(run)), (114, 30))
+    save("sparse", Monitor(Still(sparse(routines=list(ROUTINES), slow="R1:G2", synthetic=True))), (114, 30))
 
 
 def main():

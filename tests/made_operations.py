@@ -43,7 +43,7 @@ def allreduce(ranks=2, devices=4, group=4, sizes=(8 * MIB, 64 * MIB, 1024 * MIB)
     return run
 
 
-def sparse(ranks=2, devices=4, routines=("axpyi", "spmv", "csrsv"), slow=None, ends=True):
+def sparse(ranks=2, devices=4, routines=("axpyi", "spmv", "csrsv"), slow=None, ends=True, **header):
     """The n-th routine does 100 n GFLOP/s, and half of that on the device `slow`."""
     make = Maker(ranks, devices)
     (names,) = groups_of(make, ranks * devices)
@@ -56,7 +56,7 @@ def sparse(ranks=2, devices=4, routines=("axpyi", "spmv", "csrsv"), slow=None, e
     rounds = [
         round_of(at, [one(at, r, name) for name in names], routine=r, side=10 + at) for at, r in enumerate(routines)
     ]
-    run = make.run(rounds, size=0, header={"preset": "sparse", "layout": "sparse", "synthetic": False})
+    run = make.run(rounds, size=0, header={"preset": "sparse", "layout": "sparse", "synthetic": False} | header)
     for at in range(len(routines)):
         run.apply(timed(at, *(1e6 * (1 + (name == slow)) for name in names)))
     if ends:

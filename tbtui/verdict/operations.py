@@ -64,8 +64,9 @@ def review(run: Run, workers: Workers, twins: Floats | None) -> Review:
     if twins is not None:
         before, level, doubt = twins[0], twins[1], np.hypot(now.doubt, twins[2])
         fall = falls(now.level - level, doubt, workers.peers)
-        fallen, unsure = _weigh(workers, _BASELINE, fall, doubt, now.figure, before / now.figure)
-        suspects, doubts, has_twin = suspects + fallen, doubts + unsure, ~np.isnan(fall.loss)
+        ratios = before / np.where(has_twin := ~np.isnan(fall.loss), now.figure, np.nan)
+        fallen, unsure = _weigh(workers, _BASELINE, fall, doubt, now.figure, ratios)
+        suspects, doubts = suspects + fallen, doubts + unsure
         # The baseline of a check may be from before it had an allreduce.
         doubts += [_NO_TWIN] * (not (run.index.flows or has_twin.any() or np.isnan(now.logs).all()))
         judged, against = judged | has_twin, "their peers or the baseline"
