@@ -85,6 +85,13 @@ def test_sparse_logs_are_compared_by_their_rates_and_only_on_one_matrix(tmp_path
     assert [against(read(), read(gflops=60.25, m=m)).outcome for m in (4096, 64)] == ["fail", "unknown"]
 
 
+@pytest.mark.parametrize(("before", "now", "outcome"), [(100, 0.1, "fail"), (0.015, 0.014, "unknown")])
+def test_only_a_baseline_may_have_too_few_digits(tmp_path, before, now, outcome):
+    for gbps in (before, now):
+        (tmp_path / str(gbps)).write_text(printed.table(gbps=gbps, sizes=[2**23]))
+    assert against(*(logged_runs(tmp_path / str(gbps))[0] for gbps in (before, now))).outcome == outcome
+
+
 def test_check_takes_a_log_of_a_collective_as_its_baseline(tbtui):
     (tbtui.folder / "old.log").write_text(printed.table(ranks=4, gbps=20) + printed.table(gbps=100))
     (tbtui.folder / "new.log").write_text(printed.table(gbps=60))

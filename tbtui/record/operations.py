@@ -11,6 +11,8 @@ Kind = Literal["collective", "sparse", "hpcg"]
 COLLECTIVES = ("allreduce", "alltoall", "allgather", "reducescatter", "broadcast", "reduce")
 # Other names of sparse routines.
 ALIASES = {"csrmv": "spmv", "spsv": "csrsv", "spmm": "csrmm"}
+# A log's two decimals are then good to 1%.
+LEAST_EXACT_RATE = 1
 _LEADING = {"collective": "busbw", "sparse": "gflops", "hpcg": "flops"}
 
 

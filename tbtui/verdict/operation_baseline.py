@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping
 
 import numpy as np
 
+from tbtui.record.operations import LEAST_EXACT_RATE
 from tbtui.record.run import Run
 from tbtui.record.totals import Floats
 from tbtui.verdict.identity import Piece
@@ -15,7 +16,8 @@ class OperationBaseline:
     def __init__(self, baseline: Run, workers: Workers, pieces: Mapping[str, Piece]) -> None:
         timings = workers.timings(baseline)
         repeats: dict[Hashable, list[tuple[float, ...]]] = defaultdict(list)
-        rows = np.column_stack([timings.figure, timings.level, timings.doubt]).tolist()
+        is_rough = (timings.figure < LEAST_EXACT_RATE) & bool(baseline.header.imported)
+        rows = np.column_stack([timings.figure, np.where(is_rough, np.nan, timings.level), timings.doubt]).tolist()
         for key, row in zip(_keys(baseline, pieces), rows, strict=True):
             if row[0] > 0:
                 repeats[key].append(tuple(row))

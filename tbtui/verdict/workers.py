@@ -18,8 +18,6 @@ from tbtui.verdict.figures import BRIEFEST_NS, steady
 EXCUSES = ("", "on CPU stand-ins", "on a GPU that devices share")
 # A sparse routine that moves less shows how fast the host starts it, however long it takes.
 _LEAST_BYTES = 2**25
-# A log's two decimals are then good to 1%.
-_LEAST_STATED = 1
 
 
 class Timings(NamedTuple):
@@ -69,7 +67,7 @@ class Workers:
         logs, doubt = steady(rates, self.slots)
         logs[~measured | brief | (self.excuse > 0)] = np.nan
         figure = np.where(wrong, np.nan, np.where(np.isnan(self._stated), self._in_a_ns / ns, self._stated))
-        level = logs + np.log(np.where(self._stated < _LEAST_STATED, np.nan, figure) / gbps)
+        level = logs + np.log(np.where(figure > 0, figure, np.nan) / gbps)
         return Timings(gbps, figure, wrong, measured, brief, logs, level, doubt)
 
     def hosts(self, devices: tuple[str, ...]) -> tuple[str, ...]:

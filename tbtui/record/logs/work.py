@@ -6,11 +6,9 @@ from statistics import median
 
 from tbtui.errors import UsageError
 from tbtui.record.events import Device, Event, Number, Round, Series, Tick, WrongResult
-from tbtui.record.operations import Kind, Operation
+from tbtui.record.operations import LEAST_EXACT_RATE, Kind, Operation
 
 MOST_RANKS = 200_000
-# Its two decimals are then good to 1%.
-_LEAST_EXACT_RATE = 1
 
 
 @dataclass(slots=True)
@@ -90,7 +88,7 @@ def _call_ns(kind: Kind, rows: list[Result]) -> list[float]:
     # A time of 0.02 ms against one of 0.03 may be rounding alone. The work is the same, and the rates have more digits.
     rates = [row.stated.get("gflops", row.stated.get("bandwidth", 0)) for row in rows]
     work = median(time * rate for time, rate in zip(times, rates, strict=True))
-    are_exact = median(rates) >= _LEAST_EXACT_RATE
+    are_exact = median(rates) >= LEAST_EXACT_RATE
     return [work / rate if rate and are_exact else 0 for rate in rates]
 
 
