@@ -38,7 +38,7 @@ def test_hardware_is_matched_whatever_its_rank_and_number(order, slots):
     np.testing.assert_array_equal(
         verdict.comparison.gbps[run.index.direct_slots], run.totals.rates().avg[run.index.direct_slots]
     )
-    assert (verdict.outcome, *verdict.comparison[1:]) == ("pass", [], [], [])
+    assert (verdict.outcome, *verdict.comparison[1:]) == ("pass", [], [], [], {})
 
 
 def test_a_fabric_that_fell_as_a_whole_is_one_finding():
@@ -150,7 +150,7 @@ def test_noise_alone_does_not_make_a_link_fall():
 def test_a_log_is_matched_by_what_it_has():
     [run] = logged_runs(corpus("transferbench/nicp2p_2x8.log"))
     verdict = against(run, run)
-    assert (verdict.outcome, *verdict.comparison[1:]) == ("pass", [], [], [])
+    assert (verdict.outcome, *verdict.comparison[1:]) == ("pass", [], [], [], {})
 
 
 def test_a_run_has_not_fallen_from_itself_where_a_pair_is_measured_twice():

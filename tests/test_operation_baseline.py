@@ -92,9 +92,11 @@ def test_only_a_baseline_may_have_too_few_digits(tmp_path, before, now, outcome)
     assert against(*(logged_runs(tmp_path / str(gbps))[0] for gbps in (before, now))).outcome == outcome
 
 
-def test_check_takes_a_log_of_a_collective_as_its_baseline(tbtui):
+def test_the_commands_take_a_log_of_a_collective_as_their_baseline(tbtui):
     (tbtui.folder / "old.log").write_text(printed.table(ranks=4, gbps=20) + printed.table(gbps=100))
     (tbtui.folder / "new.log").write_text(printed.table(gbps=60))
     result = tbtui("check new.log --baseline old.log --json")
     worst = json.loads(result.stdout)["comparison"]["operations"][0]
     assert (result.returncode, worst["baseline"], worst["now"]) == (1, 175, 105)
+    tbtui("export new.log --baseline old.log -o page.html")
+    assert "Against the baseline, worst first: 3 operations" in (tbtui.folder / "page.html").read_text()

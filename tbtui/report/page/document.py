@@ -26,10 +26,13 @@ def render(judged: Sequence[Judged], remarks: list[str], analysis: Analysis) -> 
     sentence, command = overview.how_to_repeat(run.header)
     hosts = overview.shortened(overview.hosts(run, verdict), _ROWS)
     rules = overview.rule_tables(analysis, _ROWS)
+    # Beside links, the comparison is in their section.
+    compared = comparison.tables(run, verdict, _ROWS) if run.index.has_only_tasks else ()
     sections = {
         "Verdict": _suspects(judged),
         **({} if run.index.has_only_tasks else _of_links(Standing(run, verdict))),
         "Operations": join(operations.draw(*one) for one in judged),
+        "Baseline": join(map(table, compared)),
         "Rule summary": join([paragraphs(overview.cut(analysis.notices, _REMARKS), "note"), *map(table, rules)]),
         "Hosts": join([paragraphs(ticket.host_lines(run, verdict)), table(hosts)]),
         "How to repeat": join([tag("p", sentence), command and tag("pre", command), table(overview.what_ran(run))]),
