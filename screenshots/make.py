@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from tbtui.cli.pick import make_picker
+from tbtui.plan.sparse.routines import ROUTINES
 from tbtui.record.files import runs_folder
 from tbtui.record.playback import Playback
 from tbtui.ui.app import Monitor
@@ -52,12 +53,16 @@ def pictures_of_the_picker():
 def pictures_of_faults():
     sys.path.insert(0, str(HERE.parent / "tests"))
     from fabrics import made_up
+    from made_operations import allreduce, sparse
     from synthetic import measured
 
     run, _ = made_up(32, False).plant(np.random.default_rng(1), 3, noise=0.01, loss=0.3)
     save("verdict", Monitor(Still(run)), (110, 20), ["v"])
     save("matrix", Monitor(Still(run)), (110, 42), [KEYS["matrix"]])
     save("many-rings", Monitor(Still(measured(name="rings", ranks=256, devices=8, RING_SIZE=32))), (110, 28))
+    run = allreduce(4, 8, 8, [2**power for power in range(23, 35)], slow=2, synthetic=True)
+    save("allreduce", Monitor(Still(run)), (114, 30))
+    save("sparse", Monitor(Still(sparse(routines=list(ROUTINES), slow="R1:G2", synthetic=True))), (114, 30))
 
 
 def main():
