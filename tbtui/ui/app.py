@@ -21,6 +21,7 @@ from tbtui.ui.pane import RunPane
 from tbtui.ui.player import Player
 from tbtui.ui.progress import ProgressBar
 from tbtui.ui.suspects import VerdictBar
+from tbtui.ui.threads import on_a_thread
 from tbtui.verdict.findings import Verdict
 from tbtui.verdict.judge import Judge
 
@@ -127,7 +128,7 @@ class Monitor(Player):
 
         urgent = not ((self.frame.moving or (run.paused and not run.end)) and self._verdict)
         if self._judging.begin((id(run.header), jumps, marks(self.frame)), urgent):
-            self.run_worker(judge, thread=True)
+            on_a_thread(self, judge)
 
     def on_rings_tab_arranged(self) -> None:
         self.place_bars()

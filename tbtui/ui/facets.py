@@ -35,7 +35,7 @@ class Facet:
                 self.width = max(self.width, len(self.texts[-1]))
         lacking = np.zeros(start - len(self.codes), dtype=np.intp)
         self.codes = np.concatenate([self.codes, lacking, np.array([self._known[value] for value in values])[picks]])
-        self.varies = bool((self.codes[among] != self.codes[among][:1]).any())
+        self.varies = self.varies or bool((self.codes[among] != self.codes[among][:1]).any())
         self._ranks = None
 
     def text(self, link: int) -> str:

@@ -24,6 +24,9 @@ class HeatPane(LinkPane):
         """Whether glyphs must tell the levels apart."""
         return isinstance(self.app, Shell) and self.app.look.is_plain
 
+    def on_hide(self) -> None:
+        self.calm = Calm(self.flows_on)
+
     def filter_note(self, passes: Flags) -> list[Span]:
         if not (query := self.selection.query):
             return []

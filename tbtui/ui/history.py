@@ -62,6 +62,9 @@ class HistoryTab(ChartPane):
             return bool(history_sweep.swept(self.frame.catalogue))
         return action not in ("zoom", "pan") or self.over is None
 
+    def on_hide(self) -> None:
+        self._worst_for = None
+
     def action_next_axis(self) -> None:
         self._axis += 1
         self.refresh_bindings()

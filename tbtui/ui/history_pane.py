@@ -16,8 +16,16 @@ _CHART_SECONDS = 1.0
 class ChartPane(LinkPane, ScrollingPane, can_focus=True):
     def __init__(self, frame: Frame, id: str) -> None:
         super().__init__(frame, id)
-        self.chart = TimeChart(frame)
+        self._chart: TimeChart | None = None
         self._due: Timer | None = None
+
+    @property
+    def chart(self) -> TimeChart:
+        self._chart = self._chart or TimeChart(self.frame)
+        return self._chart
+
+    def on_hide(self) -> None:
+        self._take_frame()
 
     def on_frame(self) -> None:
         shown, frame = self.chart.frame, self.frame
@@ -31,7 +39,7 @@ class ChartPane(LinkPane, ScrollingPane, can_focus=True):
     def _take_frame(self) -> None:
         if self._due:
             self._due.stop()
-        self.chart, self._due = TimeChart(self.frame), None
+        self._chart = self._due = None
 
     def _catch_up(self) -> None:
         self._take_frame()

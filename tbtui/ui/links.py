@@ -135,6 +135,9 @@ class LinkTable(LinkPane, ScrollingPane, can_focus=True):
             keys[frame.direct.failed | frame.nic.failed] = -np.inf
             self.order = self._steady[0].sort(links, keys, frame.run.t)
 
+    def on_hide(self) -> None:
+        self._arranged = None, None
+
     def _show_as_it_is(self) -> None:
         self._arranged = None, None
         self.redraw()

@@ -74,6 +74,9 @@ class MatrixTab(HeatPane):
         self._shown = picture, picture.draw(canvas, self.calm, self.is_plain, self.filter_note(picture.passes))
         picture.draw_title(canvas, self._atlas.layers)
 
+    def on_hide(self) -> None:
+        self._shown = None
+
     def _follow(self) -> View | None:
         """Catches up with the run, and with a link that was selected on another tab."""
         atlas = self._atlas

@@ -54,7 +54,7 @@ class Pane(Widget):
 
 
 class RunPane(Pane):
-    """Shows a run. The app hands it each new frame."""
+    """Shows a run. The app hands it each new frame. Once hidden, it keeps no older one: each has a copy of the run."""
 
     def __init__(self, frame: Frame, id: str | None = None) -> None:
         super().__init__(id)

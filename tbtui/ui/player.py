@@ -15,6 +15,7 @@ from tbtui.report.landmarks import Finding, findings
 from tbtui.ui.judging import Judging
 from tbtui.ui.player_bar import FINDING, PlayerBar
 from tbtui.ui.steering import Steering
+from tbtui.ui.threads import on_a_thread
 from tbtui.units import format_clock
 from tbtui.verdict.findings import Verdict
 from tbtui.verdict.judge import Judge
@@ -133,7 +134,7 @@ class Player(Steering):
 
         if due and self.playback.path and self._surveying.begin(version, urgent=self._wants_finding):
             self._judged_to |= version
-            self.run_worker(judge, thread=True)
+            on_a_thread(self, judge)
 
     def on_player_surveyed(self, message: Surveyed) -> None:
         self._surveying.finish()

@@ -36,17 +36,21 @@ class RingDiagrams(HeatPane, ScrollingPane, can_focus=True):
         self.grid: Grid | None = None
         self._in_table, self._on_select = in_table, on_select
         self._strip: list[int] = []
-        self._drawn: tuple[Frame, object] = (frame, None)
+        self._drawn: tuple[Frame | None, object] = (None, None)
         self._release: Timer | None = None
 
     def redraw(self) -> None:
         """A ring that fills the screen has too many figures to repaint on every tick."""
         before, asked = self._drawn[0], (self.link_in_hand(), self.size, self.selection.query, id(self.grid))
-        if self._strip and asked == self._drawn[1] and self.flows_on(before) and blames_alike(before, self.frame):
+        is_alike = self._strip and asked == self._drawn[1]
+        if before and is_alike and self.flows_on(before) and blames_alike(before, self.frame):
             self._release = self._release or self.set_timer(STILL_SECONDS, self._show_as_it_is)
         else:
             self._show_as_it_is()
             self._drawn = self.frame, asked
+
+    def on_hide(self) -> None:
+        self._drawn = None, None
 
     def _show_as_it_is(self) -> None:
         if self._release:

@@ -10,11 +10,16 @@ from tbtui.ui.frame import Frame
 from tbtui.ui.summary import Data, SummaryTab
 
 
+def _data(frame: Frame) -> Data:
+    run = frame.run
+    return Data(marks(frame), partial(results_of, run), is_growing=run.header.endless and not run.end)
+
+
 class RunSummaryTab(SummaryTab):
     def __init__(self, frame: Frame, id: str) -> None:
         app = cast(Monitor, self.app)
         rules = app.rules or choose_rules(None, None, for_run=True)
-        super().__init__(lambda: Data(marks(app.frame), partial(results_of, app.frame.run)), rules)
+        super().__init__(lambda: _data(app.frame), rules)
 
     def pick(self, choice: RuleChoice) -> None:
         """For exports, and for the next phase's tab, too."""

@@ -22,6 +22,7 @@ from tbtui.rules.results import Results
 from tbtui.ui.filtering import FilteredTab
 from tbtui.ui.rule_picker import RulePicker
 from tbtui.ui.summary_table import SummaryTable
+from tbtui.ui.threads import on_a_thread
 
 _POLL_SECONDS = 0.05
 # New data reruns the rules at most this often, and for at most a hundredth of a core.
@@ -34,6 +35,8 @@ class Data(NamedTuple):
 
     version: object
     read: Callable[[], Results]
+    # Whether they gain metrics without end. Then they are let go while the tab is hidden.
+    is_growing: bool = False
 
 
 def file_version(path: Path | None) -> object:
@@ -67,7 +70,7 @@ class SummaryTab(FilteredTab):
         self._read: tuple[object, Results] | None = None
         self._data_version: object = None
         self._files_version: object = None
-        self._busy = False
+        self._busy = self._is_hidden = False
         self._began = self._rest_until = 0.0
         self._overview_query = ""
 
@@ -75,11 +78,19 @@ class SummaryTab(FilteredTab):
         self._timer = self.set_interval(_POLL_SECONDS, self.poll, pause=True)
 
     def on_show(self) -> None:
+        self._is_hidden = False
         self._timer.resume()
         self.poll()
 
     def on_hide(self) -> None:
+        self._is_hidden = True
         self._timer.pause()
+        self._let_go()
+
+    def _let_go(self) -> None:
+        if self._is_hidden and self._data().is_growing:
+            self._files_version = self._read = None
+            self._table.forget()
 
     def poll(self) -> None:
         files, data = (self._choice, *map(file_version, self._choice)), self._data()
@@ -87,7 +98,7 @@ class SummaryTab(FilteredTab):
         if not self._busy and (new_data or files != self._files_version):
             self._busy, self._began = True, time.monotonic()
             self._files_version, self._data_version = files, data.version
-            self.run_worker(partial(self._analyse, data, self._choice), thread=True)
+            on_a_thread(self, partial(self._analyse, data, self._choice))
 
     def on_summary_tab_analysed(self, message: Analysed) -> None:
         self._busy = False
@@ -99,6 +110,7 @@ class SummaryTab(FilteredTab):
             table.analysis, table.error = message.outcome, message.outcome.error
             bundled = {file: name for name, file in rulefile.bundled().items()}
             table.rules_name = bundled.get(path, str(path)) if path else "none: every benchmark"
+        self._let_go()
         table.redraw()
 
     def pick(self, choice: RuleChoice) -> None:

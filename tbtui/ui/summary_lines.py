@@ -75,7 +75,7 @@ def detail(analysis: Analysis, target: Target, keep: Keep, width: int) -> Iterat
 
 def _category(category: str, rows: list[Row]) -> Iterator[Line]:
     statistics = list(dict.fromkeys(statistic for row in rows for statistic in row.statistics))
-    values = [dict(zip(row.statistics, row.values, strict=True)) for row in rows]
+    values = (dict(zip(row.statistics, row.values, strict=True)) for row in rows)
     header, *figures = _aligned([statistics, *([_text(of.get(s, "")) for s in statistics] for of in values)])
     lines = [Line(row.name, text, target=(category, row.name)) for row, text in zip(rows, figures, strict=True)]
     yield from _section(Line(category, header), lines or [Line("no metric matches", style=palette.DIM)], len(category))

@@ -37,10 +37,16 @@ class SummaryTable(ScrollingPane):
         self._lines: list[Line] = []
         self._made_from: tuple[Analysis | None, object] = (None, None)
         self._first_row = 1
+        self._forgotten: Target | None = None
 
     @property
     def target(self) -> Target | None:
         return self._lines[self.cursor].target if self.cursor < len(self._lines) else None
+
+    def forget(self) -> None:
+        """The cursor finds its row again in the next analysis."""
+        self._forgotten = self.target or self._forgotten
+        self.analysis, self._lines, self._made_from = None, [], (None, None)
 
     def move(self, lines: int) -> None:
         self.cursor = clamp(self.cursor + lines, 0, max(len(self._lines) - 1, 0))
@@ -90,7 +96,8 @@ class SummaryTable(ScrollingPane):
         if self.analysis is None or (self._made_from[0] is self.analysis and self._made_from[1] == view):
             return
         self._made_from = (self.analysis, view)
-        target, keep = self.target, matcher(self.query_text)
+        target, keep = self.target or self._forgotten, matcher(self.query_text)
+        self._lines, self._forgotten = [], None
         if self.opened:
             self._lines = list(summary_lines.detail(self.analysis, self.opened, keep, width))
         else:

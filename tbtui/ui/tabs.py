@@ -56,15 +56,14 @@ class Tabs(ContentSwitcher):
         self.in_sight.focus_first()
 
     def hand(self, frame: Frame) -> None:
-        """To the panes in sight. The others get theirs when they are opened."""
+        """Only the panes in sight draw it. The others take it too, since an old frame holds a copy of the run."""
+        for pane in self.walk_children(RunPane):
+            pane.frame = frame
         if not self.in_sight.is_mounted:
             return
-        panes = self.in_sight.walk_children(RunPane, with_self=True)
-        for pane in panes:
-            pane.frame = frame
         if hasattr(self.in_sight, "on_frame"):
             self.in_sight.on_frame()
-        for pane in panes:
+        for pane in self.in_sight.walk_children(RunPane, with_self=True):
             pane.redraw()
 
 
