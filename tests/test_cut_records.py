@@ -37,7 +37,9 @@ def opened(folder, content):
 
 
 def figures(run):
-    return [(p.t, p.end, p.validation, p.paused, p.round_totals(), len(p.times.spans)) for p in run.phases]
+    return [
+        (p.t, p.end, p.validation, p.paused, [*map(p.round_total, p.rounds)], len(p.times.spans)) for p in run.phases
+    ]
 
 
 @pytest.mark.parametrize("kind", ["tick", "stretch", "checkpoint", "pause", "phase", "round", "end"])

@@ -26,7 +26,7 @@ def test_single_iterations_add_up_to_the_ticks_across_ranks(tbtui):
     result = tbtui(RUN, SHOW_ITERATIONS=1, NUM_ITERATIONS=7, NUM_SUBITERATIONS=3, NUM_QUEUE_PAIRS=1, BYTE_OFFSET=4)
     assert result.returncode == 0, result.stderr
     run = tbtui.recorded()
-    each, [total] = np.nan_to_num(run.rounds[0].iterations), run.round_totals()
+    each, [total] = np.nan_to_num(run.rounds[0].iterations), map(run.round_total, run.rounds)
     assert (len(each), run.validation) == (7, "passed")
     assert (each.sum(axis=0).tolist(), each.max(axis=0).tolist()) == (total.sum, total.max)
 

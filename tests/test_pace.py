@@ -86,7 +86,7 @@ def test_totals_are_exact_at_any_tick_length(ticks):
             samples.add(np.array([[5, 5 + ns]]), ns + 1, set())
         run.apply(make_tick(0, round_, [samples.take()], 0))
     every = [ns for durations in ticks for ns in durations]
-    [total] = run.round_totals()
+    [total] = map(run.round_total, run.rounds)
     assert (total.n[0], total.sum[0], total.min[0], total.max[0]) == (
         len(every),
         sum(every),

@@ -219,7 +219,7 @@ def test_a_run_without_an_end_or_with_rounds_left_does_not_pass():
     growing = judged(planned("rings", 1, 8), lambda a, b: 100, end=False)
     assert (growing.outcome, growing.so_far, growing.doubts) == ("unknown", True, [])
     run = planned("podring", 1, 8, GROUP_SIZE=4)
-    run.apply(measured(run, [100] * 8).round_totals()[0])
+    run.apply(measured(run, [100] * 8).round_total(0))
     run.apply(End(1, "stopped"))
     assert Judge().verdict(run).doubts == ["4 transfers of the plan did not run."]
 

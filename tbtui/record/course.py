@@ -167,7 +167,7 @@ class Course:
 
     def copy(self) -> "Course":
         course = copy.copy(self)
-        course._table = self._table.copy()
+        course._table = self._table[:, : self._used].copy()
         return course
 
     def _keep(self, own: Tracks, slots: NDArray[np.intp], end: float) -> None:

@@ -97,12 +97,10 @@ class Run(RunState):
                 raise DamagedError("out of place")
         self.t = max(self.t, event.t)
 
-    def round_totals(self) -> list[Tick]:
-        """Each round's whole life as one tick."""
-        return [
-            Tick(self.t, number, *self.totals.rows(state.slots), checks=state.checks)  # type: ignore[arg-type, misc]
-            for number, state in self.rounds.items()
-        ]
+    def round_total(self, number: int) -> Tick:
+        """The round's whole life as one tick."""
+        state = self.rounds[number]
+        return Tick(self.t, number, *self.totals.rows(state.slots), checks=state.checks)  # type: ignore[arg-type, misc]
 
     def past(self) -> Past:
         visits = np.array([(state.ticks, state.began) for state in self.rounds.values()], float).T
@@ -197,6 +195,7 @@ class Run(RunState):
         self.times.add(moment)
         began = state.began if state.ticks else moment.t
         self.rounds[state.round.id] = state._replace(checks=state.checks + checks, ticks=state.ticks + 1, began=began)
+        self.checks += checks
         self.active = state.round.id
 
     def _restore(self, checkpoint: Checkpoint) -> None:
@@ -211,6 +210,7 @@ class Run(RunState):
             state = self.rounds[total.round]
             self.totals.restore(state.slots, samples)
             self.rounds[total.round] = state._replace(checks=total.checks)
+            self.checks += total.checks - state.checks
 
     def _restore_latest(self, past: Past) -> None:
         slots, rounds, pairs = self.totals.slots, len(self.rounds), np.zeros((2, 0))

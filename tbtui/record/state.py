@@ -50,6 +50,8 @@ class RunState:
         self.devices = {device.name: device for rank in header.ranks for device in (*rank.devices, *rank.cpus)}
         self.hosts = {device.name: rank.host for rank in header.ranks for device in (*rank.devices, *rank.cpus)}
         self.rounds: dict[int, RoundState] = {}
+        # Of all rounds.
+        self.checks = 0
         self.totals = Totals()
         self.course = Course()
         self.times = Timeline()
@@ -84,10 +86,6 @@ class RunState:
             added = itertools.islice(self.rounds.values(), before.round_count if before else 0, None)
             self._index = LinkIndex(((state.round, state.slots) for state in added), before)
         return self._index
-
-    @property
-    def checks(self) -> int:
-        return sum(state.checks for state in self.rounds.values())
 
     @property
     def overdue_after(self) -> float:

@@ -113,7 +113,9 @@ class Totals:
         return Rates(*gbps, count.copy(), _ratio(total, count), least, most)
 
     def copy(self) -> "Totals":
-        return copy.deepcopy(self)
+        totals = copy.copy(self)
+        totals._table = self._table[:, : self._used].copy()
+        return totals
 
 
 def _ratio(moved: Floats, ns: Floats) -> Floats:

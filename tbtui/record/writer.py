@@ -2,7 +2,9 @@
 
 import zlib
 from collections import deque
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+from msgspec import Raw
 
 from tbtui.record.events import Checkpoint, Event, Phase, Progress, Reading, Resume, Tick, encode
 from tbtui.record.run import Run
@@ -70,7 +72,9 @@ class RecordWriter:
         offset = self._offset
         recent = self._moments[0] if self._moments else offset
         resume = Resume(recent, list(self._readings), offsets, times.filling, times.folded_slots)
-        self._put(Checkpoint(run.t, offset, self._kept, run.round_totals(), run.past(), resume, self._crc))
+        # One at a time, since as Python's numbers they would take as much memory as all the rest of a long sweep.
+        totals: list[Any] = [Raw(encode(run.round_total(number))[:-1]) for number in run.rounds]
+        self._put(Checkpoint(run.t, offset, self._kept, totals, run.past(), resume, self._crc))
         self._next_checkpoint = self._offset + max(_CHECKPOINT_GAP_BYTES, _CHECKPOINT_SHARE * (self._offset - start))
         return offset
 

@@ -48,7 +48,7 @@ def run_counted(guest, preset, **environment):
 
 
 def samples(run, flow):
-    return run.round_totals()[flow.round].n[flow.series]
+    return run.round_total(flow.round).n[flow.series]
 
 
 def nics_of(flow):
