@@ -1,12 +1,14 @@
 """Plans and runs of the sweeps, on made-up hardware."""
 
+import itertools
+
 from msgspec.structs import replace
 from synthetic import make_job
 
 from tbtui.plan import preset as presets
 from tbtui.plan.choices import choose
 from tbtui.plan.job import assumed_ranks, make_plan
-from tbtui.record.events import FORMAT, Header, Tick
+from tbtui.record.events import FORMAT, Header, Tick, decode, encode
 from tbtui.record.routes import route
 from tbtui.record.run import Run
 from tbtui.report import layouts
@@ -56,3 +58,17 @@ def lines_of(run):
 
 def table_of(run):
     return [[cell.strip() for cell in line.split("│")[1:-1]] for line in lines_of(run) if line.startswith("│")]
+
+
+def endless(name, **shape):
+    """A run without a round, and a round and its tick for each step of it, as they come from a rank."""
+    job, ranks = job_and_ranks(name, **shape)
+    plan = make_plan(job, ranks)
+    fields = FORMAT, "", job.command, name, job.layout, job.backend, job.size, plan.settings, {}, ranks
+
+    def steps():
+        for round_ in itertools.chain(plan.rounds, plan.later):
+            ns = [10**6 + round_.id] * len(round_.series)
+            yield decode(encode(round_)), Tick((round_.id + 1) / 3, round_.id, [1] * len(ns), ns, ns, ns, 1)
+
+    return Run(Header(*fields, endless=True, synthetic=True)), steps()

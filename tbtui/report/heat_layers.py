@@ -1,5 +1,6 @@
 """A run's transfers as maps of source by destination. Unlike transfers never share one."""
 
+from array import array
 from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from tbtui.units import exact_size, plural
 
 # The axes already say whether memory is a GPU's or a host's.
 _USUAL_MEMORY = frozenset("GCgc")
+# Of an entry: the link, its slot, its laps, its peers and its two ends.
+_FIELDS = 6
 
 
 class Kind(NamedTuple):
@@ -49,11 +52,11 @@ class Kind(NamedTuple):
 class Layer:
     """Its arrays have an entry for each transfer. `rows` and `columns` are positions in `ends`."""
 
-    def __init__(self, kind: Kind, entries: list[tuple[int, ...]], names: list[str], hosts: list[str]) -> None:
+    def __init__(self, kind: Kind, entries: "array[int]", names: list[str], hosts: list[str]) -> None:
         self.kind = kind
         self.title = ""
         self.unit = "µs" if kind.is_latency else "GB/s"
-        table: Slots = np.array(entries, dtype=np.intp).T.copy()
+        table: Slots = np.array(entries, dtype=np.intp).reshape(-1, _FIELDS).T.copy()
         # Equal numbers in `peers` are transfers with equal traits.
         self.links, self.slots, self.laps, self.peers = table[:4]
         used, positions = np.unique(table[4:], return_inverse=True)
@@ -72,9 +75,9 @@ class Layers:
     """It grows with the run, and looks at each link once."""
 
     def __init__(self, run: Run) -> None:
-        self._entries: defaultdict[Kind, list[tuple[int, ...]]] = defaultdict(list)
+        self._entries: defaultdict[Kind, array[int]] = defaultdict(lambda: array("q"))
         self._layers: dict[Kind, Layer] = {}
-        self._peers: dict[tuple[Traits, int, bool, bool], tuple[int, list[tuple[int, ...]]]] = {}
+        self._peers: dict[tuple[Traits, int, bool, bool], tuple[int, array[int]]] = {}
         self._seen = 0
         parts = [(part.name, r.host) for r in run.header.ranks for part in r.cpus + r.parts]
         self._names, self._hosts = [name for name, _ in parts], [host for _, host in parts]
@@ -90,7 +93,7 @@ class Layers:
                     if key not in self._peers:
                         self._peers[key] = len(self._peers), self._entries[_kind(*key)]
                     peers, entries = self._peers[key]
-                    entries.append((number, flow.slot, alike.laps, peers, *self._ends(link, flow)))
+                    entries.extend((number, flow.slot, alike.laps, peers, *self._ends(link, flow)))
         if self._seen < len(links):
             self._seen = len(links)
             self._build()
@@ -104,7 +107,7 @@ class Layers:
 
     def _build(self) -> None:
         for kind, entries in self._entries.items():
-            if kind not in self._layers or len(self._layers[kind].links) < len(entries):
+            if kind not in self._layers or len(self._layers[kind].links) < len(entries) // _FIELDS:
                 self._layers[kind] = Layer(kind, entries, self._names, self._hosts)
         words = [kind.words for kind in self._layers]
         # The first three are always worth saying, and the others if they tell layers apart.

@@ -67,6 +67,9 @@ _KNOWN: WeakKeyDictionary[LinkIndex, LinkMetrics] = WeakKeyDictionary()
 
 
 def link_metrics(run: Run) -> LinkMetrics:
+    if run.header.endless and not run.end:
+        # Its next round would outdate them.
+        return LinkMetrics(run)
     return _KNOWN.get(run.index) or _KNOWN.setdefault(run.index, LinkMetrics(run))
 
 

@@ -74,11 +74,14 @@ def natural_key(name: str) -> tuple[Any, ...]:
         grid = [int(number) for number in match.groups()[2:8]]
         return 1, match[1], _place(match[2], _HPCG_SUBJECTS), _place(match[9], _HPCG_KINDS), grid, name
     if name.startswith("transfers:"):
-        # Texts and numbers alternate, so that like is compared with like.
-        texts, numbers = _NUMBER.split(name.replace("/", " "))[::3], _NUMBER.findall(name)
-        sizes = [int(digits) * 1024 ** " KMGT".index(prefix or " ") for digits, prefix in numbers]
-        return 3, list(zip(texts, [*sizes, 0], strict=True)), name
+        return 3, _NUMBER.sub(_sortable, name.replace("/", " ")), name
     return 2, name
+
+
+def _sortable(number: re.Match[str]) -> str:
+    """A text that sorts as the number does, and before any letter. A sweep has too many names for keys of tuples."""
+    digits = str(int(number[1]) * 1024 ** " KMGT".index(number[2] or " "))
+    return f"\0{chr(len(digits))}{digits}"
 
 
 def _invalid_runs(pools: dict[str, list[int]], results: Results) -> list[Row]:

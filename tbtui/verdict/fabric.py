@@ -41,6 +41,15 @@ class Numbering(dict[Key, int]):
         return self[key]
 
 
+class _Sorts:
+    """Numbers for kinds, groups and positions. No two that draw on the same `counters` give out the same."""
+
+    def __init__(self, counters: list[Iterator[int]], own_round: int | None = None) -> None:
+        self.own_round = own_round
+        self.kinds, self.groups, self.positions = (defaultdict[Hashable, int](c.__next__) for c in counters)
+        self.known: dict[Hashable, tuple[int, ...]] = {}
+
+
 class _Build(NamedTuple):
     """Of one end of a transfer."""
 
@@ -64,11 +73,9 @@ class Fabric:
         self._run = run
         self._switches = switches
         self._parts: Numbering[Part] = Numbering()
-        self._kinds: Numbering[Hashable] = Numbering()
-        self._groups: Numbering[Hashable] = Numbering()
-        self._positions: Numbering[Hashable] = Numbering()
+        self._counters: list[Iterator[int]] = [itertools.count() for _ in range(3)]
+        self._sorts = self._lasting_sorts = _Sorts(self._counters)
         self._ways: dict[tuple[str, str | None, bool], _Way] = {}
-        self._sorted: dict[Hashable, tuple[int, ...]] = {}
         self._rails = {nic.name: rail for rank in run.header.ranks for rail, nic in enumerate(rank.nics)}
         self._port_rates = _port_rates([nic for rank in run.header.ranks for nic in rank.nics])
         self._models = {rank.rank: frozenset(device.model for device in rank.devices) for rank in run.header.ranks}
@@ -79,7 +86,7 @@ class Fabric:
         for name in run.devices:
             self.seats[name] = next(counters[run.hosts[name], is_gpu(name)])
         self._first_ranks = {rank.host: rank.rank for rank in reversed(run.header.ranks)}
-        self._table = np.empty((0, 6 + 2 * len(LEVELS)), dtype=np.intp)
+        self._table = np.empty((6 + 2 * len(LEVELS), 0), dtype=np.intp)
         self.flows: list[Flow] = []
         self.follow(run)
 
@@ -87,9 +94,9 @@ class Fabric:
         """Takes in the rounds that a later snapshot of the run has added."""
         rows = [self._row(flow, run.traits(flow.round)[flow.number]) for flow in run.index.flows[len(self.flows) :]]
         if rows or not self.flows:
-            self._table = np.concatenate([self._table, self._with_parts(rows)])
+            self._table = np.ascontiguousarray(np.hstack([self._table, self._with_parts(rows).T]))
             self.flows, self.parts = run.index.flows, list(self._parts)
-            columns: list[Ints] = list(np.ascontiguousarray(self._table.T))
+            columns: list[Ints] = list(self._table)
             # Links of one `kind` are peers, unless their `group` or their `position` in a host is a tier of its own.
             self.slots, self.excuse, self.medium, self.kind, self.group, self.position = columns[:6]
             # By level, the part that sends and the one that receives.
@@ -109,12 +116,12 @@ class Fabric:
         meets = out_of[_RAIL] == into[_RAIL], out_of[_SWITCH] == into[_SWITCH]
         # Thousands of links have only a few of these.
         facts = traits, path, src, dst, None if apart else seats, meets, wired, own_way
-        return (
-            flow.slot,
-            *(self._sorted.get(facts) or self._sorted.setdefault(facts, self._sort(*facts))),
-            sender,
-            receiver,
-        )
+        if traits.own_round != self._sorts.own_round:
+            # The kinds of a round that compares with no other never come again, and a sweep has no end of those.
+            is_own = traits.own_round is not None
+            self._sorts = _Sorts(self._counters, traits.own_round) if is_own else self._lasting_sorts
+        known = self._sorts.known
+        return flow.slot, *(known.get(facts) or known.setdefault(facts, self._sort(*facts))), sender, receiver
 
     def _sort(
         self,
@@ -132,7 +139,7 @@ class Fabric:
         wired = wired if medium == "GPU links" else None
         family = "GPU links" if medium == "pod links" else medium
         build = (apart, min(src.port_rate, dst.port_rate)) if medium == "NIC links" else src.models | dst.models
-        kind = self._kinds[traits, family, path == "mpi", build, wired, own_way]
+        kind = self._sorts.kinds[traits, family, path == "mpi", build, wired, own_way]
         if seats is None or medium == "NIC links":
             # Not the seats: a rail that is slow on every host is a fault, not a tier.
             group: Hashable = apart, meets
@@ -141,9 +148,9 @@ class Fabric:
             # Packages, hives and sockets hold a power of two of neighbouring GPUs.
             group = (seats[0] ^ seats[1]).bit_length() if medium == "GPU links" and not wired else 0
             both_ways = min(seats, seats[::-1]) if medium == "GPU links" else seats
-            position = NONE if wired else self._positions[kind, both_ways]
+            position = NONE if wired else self._sorts.positions[kind, both_ways]
         excuse = self._excuse(traits.executor, path, apart)
-        return excuse, MEDIA.index(medium), kind, self._groups[kind, group], position
+        return excuse, MEDIA.index(medium), kind, self._sorts.groups[kind, group], position
 
     def _way(self, device: str, nic: str | None, by_mpi: bool) -> _Way:
         """Of one end of a transfer. MPI does not tell which NIC it takes."""
