@@ -36,7 +36,7 @@ def environment(folder, age):
 
 def assert_works(folder, *before):
     """Each dependency and each kind of bundled file has a part in one of these."""
-    tbtui, path = Command(folder, [*before, folder / ".venv/bin/tbtui"]), {"PATH": "/usr/bin:/bin:/usr/sbin"}
+    tbtui, path = Command(folder, [*before, f"{folder}/.venv/bin/tbtui"]), {"PATH": "/usr/bin:/bin:/usr/sbin"}
     (folder / "topology.conf").write_text(f"SwitchName=s1 Nodes=n[1-2],{socket.gethostname()}\n")
     try:
         for words, status, said in [
