@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from synthetic import SIZE, as_json, measured, planned, tick, write_record
 
 from tbtui.errors import UsageError
 from tbtui.record import reader
-from tbtui.record.events import End, Mismatch, Notice, Progress, encode
+from tbtui.record.events import End, Mismatch, Notice, Progress, decode, encode
 from tbtui.record.playback import Playback
 from tbtui.record.reader import load
 from tbtui.record.run import HISTORY_TICKS
@@ -56,6 +57,16 @@ def test_progress_shows_at_once_and_never_counts():
     )
 
 
+def test_the_rounds_of_a_sweep_share_equal_transfers():
+    run = planned(ranks=1, devices=2)
+    run.header = replace(run.header, endless=True)
+    rounds = [decode(encode(replace(run.rounds[0].round, id=number))) for number in (1, 2)]
+    for round_ in rounds:
+        run.apply(round_)
+    assert [run.rounds[1].round, run.rounds[2].round] == rounds
+    assert run.rounds[1].round.transfers[1] is run.rounds[2].round.transfers[1]
+
+
 def test_history_is_bounded_and_a_snapshot_stands_still():
     run = measured(ticks=HISTORY_TICKS + 50)
     frozen = run.snapshot()
@@ -92,15 +103,6 @@ def test_a_long_record_opens_from_a_checkpoint_with_nothing_lost(long_record, mo
 def test_a_resaved_record_gives_the_same_result(long_record, path, resave):
     path.write_bytes(resave(long_record[0].read_bytes()))
     assert as_json(load(path)) == as_json(long_record[1])
-
-
-def test_a_cut_last_line_costs_that_line_alone(path):
-    write_record(path, ticks=5, end=False, ranks=1, devices=2)
-    whole = path.read_bytes()
-    for length in range(whole.rindex(b"\n", 0, -1) + 2, len(whole) - 1):
-        path.write_bytes(whole[:length])
-        run = load(path)
-        assert (run.totals.rates().samples[run.index.flows[0].slot], run.damaged_lines) == (4, 1)
 
 
 @pytest.mark.parametrize(

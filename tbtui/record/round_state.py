@@ -4,9 +4,11 @@ import math
 import struct
 from collections import Counter
 from collections.abc import Set
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from tbtui.record.events import (
     NOMINAL_BYTES,
@@ -16,8 +18,12 @@ from tbtui.record.events import (
     Tick,
 )
 from tbtui.record.links import Slots
+from tbtui.record.parts import SHORTEST_NS
 from tbtui.record.timeline import Moment
 from tbtui.record.totals import NO_SLOT, Floats, Totals
+
+# The sum, minimum and maximum of a series without a sample.
+_UNSEEN = np.array([[0], [np.nan], [np.nan]])
 
 
 class RoundState(NamedTuple):
@@ -58,18 +64,17 @@ class RoundState(NamedTuple):
             # Several times as fast as NumPy is with lists.
             packed = b"".join(struct.Struct(f"{width}q").pack(*row) for row in rows)
         except struct.error:
-            return np.array(rows, dtype=np.float64)
+            samples = np.array(rows, dtype=np.float64)
+            return np.where(samples < SHORTEST_NS, 0, samples)
         return np.frombuffer(packed, np.int64).reshape(len(rows), width).astype(np.float64)
 
-    def moment(self, t: float, totals: Totals, samples: Floats) -> Moment:
+    def moment(self, t: float, totals: Totals, samples: Floats, gbps: Floats) -> Moment:
         kept, aggregate = samples.astype(np.float32), None
         if not (seen := samples[0] > 0).all():
-            kept[1:, ~seen] = np.array([[0], [np.nan], [np.nan]])
-        size = totals.sizes[self.aggregate_slot]
-        if self.aggregate is not None and size > 0:
+            kept[1:, ~seen] = _UNSEEN
+        if self.aggregate is not None and (size := totals.sizes[self.aggregate_slot]) > 0:
             aggregate = (kept[:, self.aggregate] * [size, 1, 1 / size, 1 / size]).astype(np.float32)
-        gbps = totals.gbps(self.slots, samples).astype(np.float32)
-        return Moment(t, self.round.id, self.slots, gbps, kept, aggregate)
+        return Moment(t, self.round.id, self.slots, gbps.astype(np.float32), kept, aggregate)
 
     def progress(self, progress: Progress) -> Moment:
         gbps = np.full(len(self.round.series), np.nan, dtype=np.float32)
@@ -93,6 +98,16 @@ def check_round(round_: Round, devices: Set[str]) -> None:
     require(not (round_.transfers and round_.operations), "transfers beside operations")
     operations = [series.operation for series in round_.series if series.operation is not None]
     require(max(operations, default=-1) < len(round_.operations), "no such operation")
+
+
+def with_shared_parts(round_: Round) -> Round:
+    """A sweep draws its many rounds from few transfers, and each line has its own copy of them."""
+    return replace(round_, transfers=list(map(_shared, round_.transfers)), series=list(map(_shared, round_.series)))
+
+
+@lru_cache(maxsize=2**13)
+def _shared(part: Any) -> Any:
+    return part
 
 
 def bytes_per_sample(round_: Round) -> list[float]:

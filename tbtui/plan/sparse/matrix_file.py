@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import gzip
 import itertools
+import math
 import os
 import re
 import zlib
@@ -20,6 +21,8 @@ from scipy.sparse.linalg import spsolve_triangular
 from tbtui.errors import UsageError
 from tbtui.plan.sparse import counts
 from tbtui.plan.sparse.shape import BLOCKS, MOST_PRODUCTS, Shape
+from tbtui.record.opening import most_unpacked
+from tbtui.units import format_size
 
 # A csr_array of doubles. The stubs of SciPy differ too much between its versions to say so.
 Matrix: TypeAlias = Any
@@ -31,7 +34,7 @@ _LARGEST_VALUE = 1e100
 _SOLVE_ERROR = 1e-12
 _PRODUCT_SLICES = 64
 _GZIP, _BANNER = b"\x1f\x8b", b"%%MatrixMarket"
-_START_BYTES, _PIECE_BYTES = 256, 2**16
+_START_BYTES, _PIECE_BYTES, _LONGEST_LINE = 256, 2**16, 2**20
 # SciPy would read such a number up to its comma, or without its exponent.
 _MISREAD = re.compile(rb"(?m)^[ \t]*[0-9][0-9 \t]{0,80}?([-0-9.]{1,40}[,dD][-+0-9]+)")
 
@@ -50,6 +53,10 @@ def read(path: Path) -> Matrix:
     except (OSError, EOFError, ValueError, OverflowError, zlib.error) as error:
         reason = str(getattr(error, "strerror", None) or error).rstrip(".")[:200]
         raise UsageError(f"The matrix {path} cannot be read: {reason}. Give a whole Matrix Market file.") from None
+    except MemoryError:
+        raise UsageError(
+            f"The matrix {path} cannot be read: it needs more memory. Check its count of entries."
+        ) from None
     if not matrix.data.any():
         raise UsageError(f"The matrix {path} has nothing but zeros. Give another.")
     if not np.abs(matrix.data).max() <= _LARGEST_VALUE:
@@ -94,11 +101,9 @@ def in_blocks(a: Any, block: tuple[int, int]) -> Any:
 class _Text:
     """For SciPy's reader, which aborts the process if a seek fails, and crashes on a NUL or an unfinished line."""
 
-    def __init__(self, file: IO[bytes]) -> None:
+    def __init__(self, file: IO[bytes], most: float) -> None:
         """`file` stands after the banner, which SciPy takes in one spelling only."""
-        self._pieces = itertools.chain(
-            [_BANNER], iter(lambda: file.read(_PIECE_BYTES) + file.readline(_PIECE_BYTES), b""), [b"\n"]
-        )
+        self._pieces = itertools.chain([_BANNER], _whole_lines(file, most), [b"\n"])
 
     def read(self, size: int) -> bytes:
         if b"\0" in (data := next(self._pieces, b"")):
@@ -106,6 +111,15 @@ class _Text:
         if any(sign in data for sign in b",dD") and (found := _MISREAD.search(data)):
             raise ValueError(f"{found[1].decode()} is no number; write it with a decimal point, and E for an exponent")
         return data
+
+
+def _whole_lines(file: IO[bytes], most: float) -> Iterator[bytes]:
+    while piece := file.read(_PIECE_BYTES):
+        if len(rest := file.readline(_LONGEST_LINE)) == _LONGEST_LINE:
+            raise ValueError(f"it has a line of over {format_size(_LONGEST_LINE)}")
+        if file.tell() > most:
+            raise ValueError(f"it unpacks to more than {format_size(int(most))}; unpack it with gunzip")
+        yield piece + rest
 
 
 @contextlib.contextmanager
@@ -119,7 +133,7 @@ def _opened(path: Path) -> Iterator[Any]:
         if not start.removeprefix(codecs.BOM_UTF8).lstrip().lower().startswith(_BANNER.lower()):
             raise ValueError("it does not begin with %%MatrixMarket, in ASCII or UTF-8 (unpack a .tar.gz first)")
         file.seek(start.index(b"%") + len(_BANNER))
-        yield _Text(file)
+        yield _Text(file, math.inf if file is plain else most_unpacked(path.stat().st_size))
 
 
 def _require_suitable(path: Path, rows: int, columns: int, entries: int, field: str) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tbtui.errors import UsageError
 from tbtui.record.logs.draft import Draft
 from tbtui.record.logs.work import Work, unlisted_devices
-from tbtui.record.operations import COLLECTIVES
+from tbtui.record.operations import ALIASES, COLLECTIVES
 
 _NAME = re.compile(r"([\w.+-]{1,100})(?::([\w.+=-]{1,200}))?", re.ASCII)
 _KINDS = {
@@ -106,11 +106,15 @@ def choose_placement(drafts: Sequence[Draft], in_place: bool) -> None:
 
 def _fill_in(name: Name, draft: Draft, work: Work) -> None:
     operation = name.collective if work.kind == "collective" else name.annotation.partition("-")[0]
+    operation = ALIASES.get(operation, operation)
     for row in work.results:
         row.operation = row.operation or operation
         row.labels = {label: value or operation for label, value in row.labels.items()}
     draft.preset = draft.preset or operation
-    work.devices = work.devices or unlisted_devices(name.ranks)
+    try:
+        work.devices = work.devices or unlisted_devices(name.ranks)
+    except UsageError as error:
+        raise UsageError(f"The log {error}") from None
     if not work.library and name.family in ("rccl-bw", "nccl-bw"):
         work.library, draft.tool = name.family[:4].upper(), f"{name.family[:4]}-tests"
     if work.devices and all(row.operation for row in work.results):
