@@ -1,13 +1,13 @@
 """The manual against the product."""
 
 import re
+import runpy
 
 import msgspec
 from harness import ROOT
 
 from tbtui.cli.main import run
 from tbtui.cli.result_commands import result
-from tbtui.plan.options import OPTIONS
 from tbtui.record import events
 from tbtui.record.reader import load
 from tbtui.report import words
@@ -18,10 +18,9 @@ def read(name):
     return (ROOT / name).read_text()
 
 
-def test_the_table_of_variables_is_made_from_their_declarations():
-    rows = [f"| `{option.name}` | {option.default_text} | {option.help} |" for option in OPTIONS.values()]
-    table = "\n".join(["| Variable | Default | Meaning |", "|---|---|---|", *rows])
-    assert table in read("docs/presets.md"), f"docs/presets.md should have:\n{table}"
+def test_the_tables_of_presets_and_variables_are_made_from_their_declarations():
+    for path, text in runpy.run_path(ROOT / "docs/make.py")["remade"]():
+        assert path.read_text() == text, "Run: python docs/make.py"
 
 
 def test_every_flag_is_described():
