@@ -19,7 +19,9 @@ from tbtui.errors import Status, UsageError
 from tbtui.units import parse_clock
 
 _rules_option = click.option("--rules", metavar="RULES", help="A rule file, by its path or its bundled name.")
-_run_option = click.option("--run", "number", type=int, metavar="N", help="Only the Nth run of a log, or phase.")
+_run_option = click.option(
+    "--run", "number", type=int, metavar="N", help="Only the Nth run of a log, or phase of a record."
+)
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -27,7 +29,7 @@ _run_option = click.option("--run", "number", type=int, metavar="N", help="Only 
 @click.option(
     "--replay", type=PATH, metavar="RUN", help="Play a record, follow a growing one, or open a log or results."
 )
-@click.option("--headless", is_flag=True, help="With --replay: print the text report.")
+@click.option("--headless", is_flag=True, help="Print the text report instead of opening the screen.")
 @_run_option
 @log_options
 @_rules_option
@@ -40,6 +42,8 @@ def tbtui(ctx: click.Context, /, replay: Path | None, headless: bool, **flags: A
     """Drive transfers over a GPU cluster's links, and watch their bandwidth live.
 
     On a terminal, tbtui alone lets you pick a preset. Or start with: tbtui run podring
+
+    The options below are for --replay. Each command has its own: tbtui run --help
     """
     if ctx.invoked_subcommand:
         if replay or headless or any(flags.values()):

@@ -23,22 +23,24 @@ def _shared_options(command: Callable[..., Status]) -> Callable[..., Status]:
         type=PATH,
         multiple=True,
         required=True,
-        help="A results file, a run, or a folder of them. May be repeated.",
+        help="A results file, a record, a log, or a folder of them. May be repeated.",
     )
     places = click.option(
         "--decimal-place-value",
         "places",
         type=click.IntRange(0, 100),
+        metavar="N",
         default=2,
         help="Decimal places. Default: 2.",
     )
-    folder = click.option("--output-dir", type=PATH, help="Default: outputs/YYYY-MM-DD_HH-MM-SS.")
+    folder = click.option("--output-dir", type=PATH, help="Where to write. Default: outputs/YYYY-MM-DD_HH-MM-SS.")
     return data(log_options(places(folder(command))))
 
 
 def _format_option(*formats: str) -> Callable[[Callable[..., Status]], Callable[..., Status]]:
     choice = click.Choice(formats, case_sensitive=False)
-    return click.option("--output-file-format", "format_", type=choice, default=formats[0], show_default=True)
+    text = f"Of the file that is written. Default: {formats[0]}."
+    return click.option("--output-file-format", "format_", type=choice, default=formats[0], help=text)
 
 
 @click.group(short_help="Apply SuperBench's rules to results and runs.")
@@ -46,7 +48,7 @@ def result() -> None:
     """Summarise, diagnose or make a baseline, with the flags and files of `sb result`."""
 
 
-@result.command()
+@result.command(short_help="Print and write statistics over the nodes.")
 @_shared_options
 @_rule_option
 @_format_option("md", "html", "excel")
@@ -54,7 +56,7 @@ def result() -> None:
     "--order",
     type=click.Choice(["main", "natural"]),
     default="main",
-    help="natural sorts RCCL by size, as dtk does.",
+    help="Of the rows. main is SuperBench's; natural sorts by size, as its Hygon fork does.",
 )
 def summary(**flags: Any) -> Status:
     """Print statistics over the nodes, and write them to results-summary.*."""
@@ -63,7 +65,7 @@ def summary(**flags: Any) -> Status:
     return write_summary(**flags)
 
 
-@result.command()
+@result.command(short_help="Print and write the nodes that break a rule.")
 @_shared_options
 @_rule_option
 @baseline_option

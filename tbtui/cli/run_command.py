@@ -61,12 +61,14 @@ class _RunCommand(click.Command):
 @switches_option
 @ring_option
 @click.option("--duration", type=_Seconds(), help="Cycle through the rounds for this long, as in 30s or 10m.")
-@click.option("--interval", type=_Seconds(), help="Seconds between ticks. Default: 0.1, more with many links.")
+@click.option("--interval", type=_Seconds(), help="Seconds between figures. Default: 0.1, more with many links.")
 @click.option("--timeout", type=_Seconds(), default="60", help="Silence before the ranks count as lost. Default: 60.")
-@click.option("--record", type=PATH, metavar="FILE", help="Default: under $XDG_STATE_HOME/tbtui/runs/.")
+@click.option(
+    "--record", type=PATH, metavar="FILE", help="Where to record. Default: under $XDG_STATE_HOME/tbtui/runs/."
+)
 @click.option("--force", is_flag=True, help="Replace the --record file if it exists.")
 @click.option("--keep-going", is_flag=True, help="Run without a host that lacks a GPU or is busy, and report it.")
-@click.option("--dry-run", is_flag=True, help="Print the rounds and their transfers, and copy nothing.")
+@click.option("--dry-run", is_flag=True, help="Only print the plan. With --ranks and --devices, start no ranks.")
 def run(what: str, words: tuple[str, ...], **flags: Any) -> Status:
     """Run WHAT with transfers of SIZE bytes (256M; on cpu 16M).
 
