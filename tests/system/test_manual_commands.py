@@ -13,9 +13,10 @@ import scipy.sparse
 from harness import CHECKS, ROOT
 from synthetic import write_record
 
-pytestmark = pytest.mark.system
+pytestmark = [pytest.mark.system, pytest.mark.timeout(300)]
 
 CLUSTER_FLAGS = {"--nodes", "--hosts", "--launcher"}
+BRIEFLY = {"NUM_ITERATIONS": "1", "NUM_WARMUPS": "0"}
 # These need a GPU, or many gigabytes or minutes.
 TOO_LARGE = re.compile(r"run (gfxsweep|sparse 2G|my\.cfg 0)|--fold")
 
@@ -52,7 +53,8 @@ def is_only_named(command):
 
 def for_this_host(command):
     """The words to run here, or None. Nothing may reach Slurm or another host."""
-    words = [word.removeprefix("/var/log/") for word in command.words]
+    # Assumed hardware has no names of its own.
+    words = [word.removeprefix("/var/log/").replace("node03:mlx5_2", "R2:nic2") for word in command.words]
     on_cluster = command.is_launched or CLUSTER_FLAGS & set(words)
     if words[:1] != ["run"]:
         return None if on_cluster else words
@@ -66,7 +68,7 @@ def for_this_host(command):
 def assert_works(tbtui, command):
     if is_only_named(command) or (words := for_this_host(command)) is None:
         return
-    result = tbtui(shlex.join(words), **command.environment)
+    result = tbtui(shlex.join(words), **BRIEFLY | command.environment)
     said = f"tbtui {shlex.join(words)}\n{result.stdout[-2000:]}{result.stderr}"
     if {"check", "--check", *CHECKS} & set(words) and "--dry-run" not in words:
         verdict = result.stdout.splitlines()[-1].partition(":")[0] if result.stdout else None
