@@ -16,7 +16,7 @@ from synthetic import write_record
 pytestmark = [pytest.mark.system, pytest.mark.timeout(300)]
 
 CLUSTER_FLAGS = {"--nodes", "--hosts", "--launcher"}
-BRIEFLY = {"NUM_ITERATIONS": "1", "NUM_WARMUPS": "0"}
+BRIEFLY = {"NUM_ITERATIONS": "1", "NUM_WARMUPS": "0", "MAX_BYTES": "16M"}
 # These need a GPU, or many gigabytes or minutes.
 TOO_LARGE = re.compile(r"run (gfxsweep|sparse 2G|my\.cfg 0)|--fold")
 
@@ -27,8 +27,9 @@ def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     (folder / "docs").mkdir()
     shutil.copy(ROOT / "docs/h100.jsonl", folder / "docs")
-    for name in ("run", "good", "today", "locate"):
-        write_record(folder / f"{name}.jsonl", ticks=1000)
+    write_record(folder / "run.jsonl", ticks=1000)
+    for name in ("good", "today", "locate"):
+        shutil.copy(folder / "run.jsonl", folder / f"{name}.jsonl")
     logs = {name: printed.table() for name in ("allreduce.log", "xgmi.log", "logs/allreduce.log")}
     logs |= {"alltoall.log": printed.table("alltoall"), "pcie.log": printed.table(), "hpcg.log": printed.hpcg()}
     printed.write(folder, logs)
@@ -62,6 +63,7 @@ def for_this_host(command):
         # Given both, a dry run assumes the hardware and starts nothing.
         ranks = words[words.index("--nodes") + 1] if "--nodes" in words else "2"
         return [*words, "--dry-run", "--ranks", ranks, "--devices", "8"]
+    words = ["1M" if word == "64M" else word for word in words]
     return [*words, "--backend", "cpu", "--force", *["--duration", "1"] * ("rsweep" in words)]
 
 
