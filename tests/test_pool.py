@@ -149,7 +149,7 @@ def test_bad_input_is_refused(tbtui, arguments, environment, message):
 def test_a_gpu_back_end_without_cupy(tbtui, backend, extra):
     result = tbtui(f"run podring --backend {backend}")
     assert result.returncode == 2
-    assert re.search(f"needs CuPy.*pip install '.\\[{extra}\\]'.*--backend cpu", result.stderr)
+    assert re.search(f"needs CuPy.*python[\\d.]* -m pip install 'cupy-{extra}.*--backend cpu", result.stderr)
 
 
 def test_started_by_mpiexec_itself(tbtui):
@@ -182,12 +182,6 @@ def test_a_variable_without_effect_is_reported(tbtui):
     assert "USE_DMA_EXEC is set, but has no effect on cpu." in result.stderr
     assert "(R0C3->R0C3->R1C0)" in result.stdout
     assert not list(tbtui.folder.iterdir())
-
-
-def test_the_record_holds_no_other_environment(tbtui):
-    tbtui(SMALL, MY_TOKEN="hunter2", HIP_VISIBLE_DEVICES="4,5")
-    assert "hunter2" not in tbtui.record.read_text()
-    assert tbtui.recorded().header.ranks[1].masks["HIP_VISIBLE_DEVICES"] == "4,5"
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])

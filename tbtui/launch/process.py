@@ -15,7 +15,9 @@ class Output(NamedTuple):
     from_stdout: bool
 
 
-def start(command: Command, output: "queue.SimpleQueue[Output]", close_fds: bool = True) -> "subprocess.Popen[bytes]":
+def start(
+    command: Command, output: "queue.SimpleQueue[Output]", close_fds: bool = True, pass_fds: tuple[int, ...] = ()
+) -> "subprocess.Popen[bytes]":
     try:
         process = subprocess.Popen(
             command.argv,
@@ -24,6 +26,7 @@ def start(command: Command, output: "queue.SimpleQueue[Output]", close_fds: bool
             stderr=subprocess.PIPE,
             env=command.environment,
             close_fds=close_fds,
+            pass_fds=pass_fds,
             # Ctrl-C reaches the front end alone, which then ends the launcher in order.
             start_new_session=True,
             # With SIGPIPE still ignored, a launcher that loses the front end lives to clean up.
