@@ -8,6 +8,7 @@ import os
 import secrets
 import shutil
 import subprocess
+import time
 
 import psutil
 from harness import PROGRAM, Command, is_gone, require, wait_until
@@ -27,6 +28,7 @@ exec {ip} netns exec {prefix}$host unshare --uts \\
     sh -c 'hostname $0; mount --bind {folder}/hosts /etc/hosts; exec "$@"' $host "$@"
 """
 _SLURM = """ClusterName=test
+FirstJobId={first_job}
 SlurmctldHost=login(10.77.0.9)
 SlurmUser=root
 AuthInfo=socket={folder}/munge.sock
@@ -132,7 +134,8 @@ class Cluster:
         for tool in ("slurmctld", "slurmd", "munged"):
             require(shutil.which(tool), tool)
         folder = self.folder
-        (folder / "slurm.conf").write_text(_SLURM.format(folder=folder))
+        # MPICH names its shared memory by the job, and would meet that of an earlier session.
+        (folder / "slurm.conf").write_text(_SLURM.format(first_job=int(time.time()) % 10**7 + 1, folder=folder))
         (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
         (folder / "munge.key").write_bytes(secrets.token_bytes(128))
         (folder / "munge.key").chmod(0o600)

@@ -21,6 +21,17 @@ def _slurm(cluster):
     cluster.start_slurm()
 
 
+@pytest.fixture
+def mpi():
+    return "openmpi"
+
+
+@pytest.fixture(autouse=True)
+def _short_addresses(monkeypatch):
+    """MPICH pads its UCX address with what is on the heap, which now and then is too long for pmi2."""
+    monkeypatch.setenv("MPIR_CVAR_CH4_NETMOD", "ofi")
+
+
 @pytest.fixture(autouse=True)
 def _no_job_is_left(cluster, login):
     yield
@@ -74,14 +85,13 @@ def test_a_job_with_nodes_left_out(login, mpi):
     assert ("Open MPI" in login.recorded().header.versions["mpi"]) == (mpi == "openmpi")
 
 
+@pytest.mark.parametrize("mpi", ["mpich"])
 @pytest.mark.parametrize(
     ("before", "flags"),
     [([], "--nodes 2"), ([], "--nodelist h1,h3"), (["salloc", "--nodes=2", "--ntasks=4", "--cpus-per-task=1"], "")],
 )
 def test_a_rank_gets_all_cores_of_its_node(cluster, login, tmp_path, monkeypatch, before, flags):
     monkeypatch.setenv("SRUN_CPUS_PER_TASK", "1")
-    # MPICH pads its UCX address with what is on the heap, which now and then is too long for pmi2.
-    monkeypatch.setenv("MPIR_CVAR_CH4_NETMOD", "ofi")
     (tmp_path / "python").write_text(f'echo $SLURM_CPUS_ON_NODE > cores.$(hostname)\nexec {sys.executable} "$@"\n')
     result = cluster.command(tmp_path, before)(f"{RUN} {flags} --mpi pmi2 --worker-command 'sh python'")
     assert result.returncode == 0, result.stderr
@@ -155,9 +165,10 @@ def test_the_doctor_takes_the_same_flags(login):
     assert re.search(r"h1.*h3|h\[1-3\]", result.stdout)
 
 
-def test_singletons_are_refused_with_the_cure(login):
+@BOTH
+def test_singletons_are_refused_with_the_cure(login, mpi):
     result = login(f"{RUN} --nodes 2 --mpi none")
-    assert (result.returncode, "Give srun --mpi=pmi2" in result.stderr) == (2, True)
+    assert (result.returncode, f"Give srun --mpi={PLUGINS[mpi]}" in result.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(
