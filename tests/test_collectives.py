@@ -1,5 +1,7 @@
 """Collectives: their plans and their data, and runs by MPI on four real ranks."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -111,6 +113,14 @@ def test_acceptance_compares_hosts_and_then_joins_them():
         (plan("acceptance", 2, 2, size=MIB, hosts=True), "on node0, CuPy cannot load RCCL"),
     ):
         assert (operations(made), why in " ".join(made.notices)) == ([], True)
+
+
+@pytest.mark.parametrize(("hosts", "groups", "left_out"), [("aabb", [2, 2, 4], []), ("aabcc", [2, 2, 5], ["b"])])
+def test_acceptance_names_the_hosts_that_it_cannot_compare(hosts, groups, left_out):
+    job = make_job("acceptance", len(hosts), "cpu", {"dry_run": True})
+    made = make_plan(job, [replace(rank, host=hosts[rank.rank]) for rank in assumed_ranks(job, 2)])
+    assert [len(one.devices) for one in operations(made)] == groups
+    assert re.findall(r"within each host leaves out (\S+):", " ".join(made.notices)) == left_out
 
 
 def words_of(pieces):

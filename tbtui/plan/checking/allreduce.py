@@ -1,5 +1,6 @@
 """The allreduce step: within each host, so that hosts can be compared, and then over all of them."""
 
+from tbtui import hostlist
 from tbtui.plan import collectives
 from tbtui.plan.checking.networks import hosts_of
 from tbtui.plan.rounds import RoundBuilder
@@ -24,6 +25,11 @@ def groupings(build: RoundBuilder) -> list[Groups]:
     hosts = [[device for device in devices if device.rank in own] for own in ranks]
     fullest = max(map(len, hosts))
     within = [host for host in hosts if len(host) == fullest]
+    if fewer := [build.site.host(host[0].name) for host in hosts if 0 < len(host) < fullest]:
+        build.notice(
+            f"The allreduce within each host leaves out {hostlist.fold(fewer)}: "
+            f"only hosts with {fullest} devices can be compared. The one over all hosts leaves none out."
+        )
     return [within] * (fullest > 1) + [[devices]] * (len(hosts) > 1)
 
 
