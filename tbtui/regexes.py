@@ -18,12 +18,12 @@ _EARNED_SECONDS = 2e-4
 Search = Callable[[str], "regex.Match[str] | None"]
 
 
-def checked(text: str) -> re.Pattern[str]:
+def _require_valid(text: str) -> None:
     """Python's own parser decides what is valid, as in SuperBench. Raises ValueError."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return re.compile(text)
+            re.compile(text)
     except (re.error, OverflowError) as error:
         raise ValueError(str(error)) from None
     except RecursionError:
@@ -34,7 +34,7 @@ def stoppable(text: str, flags: int = 0) -> "regex.Pattern[str]":
     """Raises ValueError."""
     import regex
 
-    checked(text)
+    _require_valid(text)
     # This library spells out every repeat.
     if math.prod(max(int(count), 1) for count in re.findall(r"\{(\d+)", text)) > MOST_REPEATS:
         raise ValueError(f"its counts in braces multiply to more than {MOST_REPEATS}")
@@ -44,8 +44,9 @@ def stoppable(text: str, flags: int = 0) -> "regex.Pattern[str]":
         raise ValueError(str(error)) from None
 
 
-def impatient(pattern: "regex.Pattern[str]") -> Search:
+def impatient(pattern: "regex.Pattern[str]", whole: bool = False) -> Search:
     """For one pass over many texts. It raises TimeoutError once they have taken too long."""
+    find = pattern.fullmatch if whole else pattern.search
     left: float = PATIENCE_SECONDS
 
     def search(text: str) -> "regex.Match[str] | None":
@@ -53,7 +54,7 @@ def impatient(pattern: "regex.Pattern[str]") -> Search:
         if left <= 0:
             raise TimeoutError
         began = time.thread_time()
-        found = pattern.search(text, timeout=left, concurrent=False)
+        found = find(text, timeout=left, concurrent=False)
         left += _EARNED_SECONDS - (time.thread_time() - began)
         return found
 

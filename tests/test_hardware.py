@@ -69,6 +69,13 @@ def test_the_filter_matches_whole_names(host):
         described(host, nic_filter="mlx5_[")
 
 
+def test_a_runaway_filter_is_given_up_on(host, monkeypatch):
+    monkeypatch.setattr("tbtui.regexes.PATIENCE_SECONDS", 0.05)
+    host.add_nic("a" * 40 + "_0")
+    with pytest.raises(UsageError, match="TB_NIC_FILTER takes too long"):
+        described(host, nic_filter="(a|aa)+$")
+
+
 def test_a_link_is_as_slow_as_the_slowest_above_it(host):
     host.write(host.pci("0000:12:00.0"), {"current_link_width": 8})
     host.write(host.pci("0000:24:00.0"), {"current_link_speed": "Unknown", "current_link_width": 0})

@@ -52,7 +52,9 @@ def doctor(placement: "Placement", backend: str, timeout: str) -> Status:
 def _nic_filter() -> str:
     from tbtui.hardware.nics import compile_filter
 
-    return compile_filter(os.environ.get("TB_NIC_FILTER") or ".*").pattern
+    nic_filter = os.environ.get("TB_NIC_FILTER") or ".*"
+    compile_filter(nic_filter)
+    return nic_filter
 
 
 def _port() -> int:

@@ -14,6 +14,7 @@ import msgspec
 from tbtui.doctor import job_checks, nic_checks, pci_checks, pieces, software
 from tbtui.doctor.findings import Answer, Finding, Request
 from tbtui.engine.detect import detect_backend
+from tbtui.errors import UsageError
 from tbtui.hardware import sysfs
 from tbtui.hardware.inventory import describe
 from tbtui.hardware.vendors import vendor_of
@@ -73,5 +74,9 @@ def main() -> None:
     signal.alarm(math.ceil(request.timeout) + 1)
     if request.ends_with_input:
         threading.Thread(target=_end_with_input, daemon=True).start()
-    for line in pieces.split(examine(request)):
+    try:
+        answer = examine(request)
+    except UsageError as error:
+        sys.exit(str(error))
+    for line in pieces.split(answer):
         os.write(1, line.encode())

@@ -1,6 +1,5 @@
 """RDMA devices, from /sys/class/infiniband."""
 
-import re
 from pathlib import Path
 
 from tbtui import regexes
@@ -13,16 +12,20 @@ CLASS = "sys/class/infiniband"
 _DOWN = 1
 
 
-def compile_filter(nic_filter: str) -> re.Pattern[str]:
+def compile_filter(nic_filter: str) -> regexes.Search:
     try:
-        return regexes.checked(nic_filter)
+        return regexes.impatient(regexes.stoppable(nic_filter), whole=True)
     except ValueError as error:
         raise UsageError(f"TB_NIC_FILTER is no regular expression: {error}. Write it like mlx5_[0-7].") from None
 
 
 def find(rank: int, nic_filter: str, port: int, root: Path) -> list[Nic]:
-    wanted = compile_filter(nic_filter)
-    return [_describe(nic, rank, port, root) for nic in sysfs.children(root / CLASS) if wanted.fullmatch(nic.name)]
+    is_wanted = compile_filter(nic_filter)
+    try:
+        wanted = [nic for nic in sysfs.children(root / CLASS) if is_wanted(nic.name)]
+    except TimeoutError:
+        raise UsageError("TB_NIC_FILTER takes too long to match. Avoid repeats within repeats.") from None
+    return [_describe(nic, rank, port, root) for nic in wanted]
 
 
 def driver_versions(nics: list[Nic], root: Path) -> dict[str, str]:

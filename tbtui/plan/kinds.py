@@ -82,7 +82,7 @@ def _rate(text: str) -> str:
 
 def _regex(text: str) -> str:
     try:
-        return regexes.checked(text).pattern
+        return regexes.stoppable(text).pattern
     except ValueError as error:
         raise ValueError(f"no regular expression: {error}") from None
 

@@ -19,7 +19,7 @@ def examine_hosts(world: Team, host: MPI.Intracomm, job: Job, hosts: list[str]) 
 
     backend, port = "auto" if job.finds_backend else job.backend, job.number("IB_PORT_NUMBER") or 1
     request = Request(backend, job.nic_filter, port, len(set(hosts)) > 1, job.share, job.timeout)
-    own = world.meanwhile(lambda: examine(request)) if host.rank == 0 else None
+    own = world.attempt(lambda: world.meanwhile(lambda: examine(request)) if host.rank == 0 else None)
     answers = list(filter(None, world.exchange(own, only_to_leader=True)))
     found: dict[Finding, list[str]] = defaultdict(list)
     for answer in answers:
