@@ -8,6 +8,7 @@ from tbtui.errors import UsageError
 from tbtui.plan import kinds
 from tbtui.plan.kinds import FLAG, SIGNED, SIZE, TEXT, Kind, Value, letters, one_of, several, whole
 from tbtui.plan.sparse import routines
+from tbtui.record.executors import NAME_BY_LETTER
 from tbtui.record.routes import CPU_MEMORY, GPU_MEMORY
 
 MEMORY_TYPES = tuple(GPU_MEMORY.values())
@@ -154,7 +155,7 @@ _SWEEPS = (
     Option("SWEEP_MAX", "all", whole(), "Last count of the sweep; 0 = all"),
     Option("SWEEP_DIR", "0", FLAG, "0 = write to the peers, 1 = read from them"),
     Option("SWEEP_SRC", "CG", _SWEPT_MEMORY, "Memory letters of the sources"),
-    Option("SWEEP_EXE", "CDG", letters("CDG"), "Executor letters"),
+    Option("SWEEP_EXE", "CDG", letters("".join(sorted(NAME_BY_LETTER))), "Executor letters"),
     Option("SWEEP_DST", "CG", _SWEPT_MEMORY, "Memory letters of the destinations"),
     Option("SWEEP_TEST_LIMIT", "0", whole(), "Rounds after which the sweep ends; 0 = no limit"),
     Option("SWEEP_TIME_LIMIT", "0", whole(), "Seconds after which the sweep ends; 0 = no limit"),

@@ -9,6 +9,7 @@ from tbtui.plan.choices import Values
 from tbtui.plan.site import Site
 from tbtui.plan.sparse.shape import Shape
 from tbtui.record.events import NO_MEMORY, Device, Operation, Ring, Round, Series, Spot, Transfer, Tuning
+from tbtui.record.executors import EXECUTORS
 from tbtui.record.routes import PLAIN_MEMORY
 
 if TYPE_CHECKING:
@@ -78,11 +79,11 @@ class RoundBuilder:
         laps: int = 0,
         partner: int | None = None,
     ) -> Transfer:
-        """By GFX, DMA or CPU. Without sub-executors it gets one a CU. A stand-in does it all with threads."""
+        """By one of EXECUTORS. Without sub-executors it gets one a CU. A stand-in does it all with threads."""
         if not sources and not destinations:
             raise UsageError("A transfer needs a source or a destination.")
-        if executor == "DMA" and (len(sources) != 1 or not destinations):
-            raise UsageError("A DMA transfer has one source and at least one destination. Use GFX.")
+        if EXECUTORS[executor].only_copies and (len(sources) != 1 or not destinations):
+            raise UsageError(f"A {executor} transfer has one source and at least one destination. Use GFX.")
         path = 0
         for spot in (*sources, *destinations):
             if obstacle := self.site.obstacle(exe, spot):
@@ -94,7 +95,7 @@ class RoundBuilder:
             dst.device,
             exe.name,
             "CPU" if exe.ordinal is None else executor,
-            1 if executor == "DMA" else sub_execs or exe.compute_units or 0,
+            (sub_execs or exe.compute_units or 0) if EXECUTORS[executor].has_sub_execs else 1,
             size or self.size,
             src.memory,
             dst.memory,
@@ -217,10 +218,7 @@ class RoundBuilder:
         require_few_threads(max(threads.values(), default=0))
 
     def _overlaps(self, transfers: list[Transfer]) -> list[Series]:
-        """For a device of each GPU (and of each rank's CPUs) that runs several of the transfers.
-
-        DMA is left out: its start event does not wait for the engine, so queued copies would seem to overlap.
-        """
+        """For a device of each GPU (and of each rank's CPUs) that runs several of the transfers on one clock."""
         first: dict[tuple[int, int | None], str] = {}
         executors = (self.site.devices[transfer.exe] for transfer in transfers if transfer.shares_a_clock)
         uses = Counter(first.setdefault((exe.rank, exe.ordinal), exe.name) for exe in executors)

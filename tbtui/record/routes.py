@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from tbtui.record.events import NO_MEMORY, Spot, Transfer
+from tbtui.record.executors import EXECUTORS
 from tbtui.record.parts import is_gpu
 
 # In the order of TransferBench's numbers for them.
@@ -12,7 +13,7 @@ CPU_MEMORY = {"C": "pinned", "B": "coherent", "D": "non-coherent", "K": "pinned-
 PLAIN_MEMORY = "host"
 # A log may not say which kind a buffer was. Its letter is then its device's, in lower case.
 UNKNOWN_MEMORY = "unknown"
-EXECUTOR_LETTERS = {"CPU": "C", "GFX": "G", "DMA": "D", "NIC": "N"}
+EXECUTOR_LETTERS = {name: executor.letter for name, executor in EXECUTORS.items()} | {"NIC": "N"}
 
 _MEMORY_LETTERS = {kind: letter for letter, kind in (GPU_MEMORY | CPU_MEMORY).items()}
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from tbtui.record.executors import WITH_A_SHARED_CLOCK
 from tbtui.record.parts import Count, Part, Small
 
 # The memory of a source or a destination that a transfer lacks.
@@ -61,7 +62,7 @@ class Transfer(Part, frozen=True):
     @property
     def shares_a_clock(self) -> bool:
         """With the other such transfers of its GPU, or of its rank's CPUs."""
-        return self.executor in ("GFX", "CPU") and not self.laps
+        return self.executor in WITH_A_SHARED_CLOCK and not self.laps
 
     @property
     def link(self) -> str:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from tbtui.record.events import Spot
+from tbtui.record.executors import WITHOUT_SUB_EXECS
 from tbtui.record.links import Flow, ends_of
 from tbtui.record.run import Run
 from tbtui.record.traits import Traits, tuning_fields
@@ -84,7 +85,7 @@ class MetricNames:
         else:
             # What a log does not state is left out.
             words = [exact_size(traits.bytes)] * bool(traits.bytes) + [f"{sources}to{destinations}"]
-            if traits.sub_execs and traits.executor != "DMA":
+            if traits.sub_execs and traits.executor not in WITHOUT_SUB_EXECS:
                 words.append(f"{'qp' if traits.executor == 'NIC' else 'se'}{traits.sub_execs}")
         words += [f"{name}{value}" for name, value in tuning_fields(traits.tuning).items()]
         words += [*traits.placing, *traits.company]

@@ -13,9 +13,9 @@ from tbtui.plan.grammar.lines import Entry, Leg, Line
 from tbtui.plan.grammar.words import MEMORY, Executor, Numbers, Place
 from tbtui.plan.rounds import MOST_IN_PLAN, RoundBuilder
 from tbtui.record.events import Device, Spot, Transfer
+from tbtui.record.executors import NAME_BY_LETTER
 from tbtui.record.routes import CPU_MEMORY
 
-_EXECUTORS = {"C": "CPU", "G": "GFX", "D": "DMA"}
 _MOST_BUFFERS = 2 * MOST_IN_PLAN
 
 
@@ -55,7 +55,7 @@ class Expansion:
                     if entry.laps:
                         for sides in itertools.product(*(self._sides(leg, home) for leg in entry.legs)):
                             found += self._build.ping_pong(sides[0], sides[1], entry.laps, at=len(found))
-                    elif entry.legs[0].executor.letter in _EXECUTORS:
+                    elif entry.legs[0].executor.letter in NAME_BY_LETTER:
                         found += self._direct(entry, home)
                     else:
                         found += self._by_nic(entry, home)
@@ -72,7 +72,7 @@ class Expansion:
 
     def _count_leg(self, leg: Leg, home: int) -> int:
         ends, executor = self._ends(leg, home), leg.executor
-        if executor.letter in _EXECUTORS:
+        if executor.letter in NAME_BY_LETTER:
             return math.prod(map(len, ends)) * len(self._devices(executor, _ranks(executor.ranks, home)))
         # One host stands for the others at the far end, so with unlike NICs this is an estimate.
         source, destination = (end[0].named.rank for end in ends)
@@ -82,7 +82,7 @@ class Expansion:
     def _direct(self, entry: Entry, home: int) -> Iterator[Transfer]:
         [leg] = entry.legs
         executors = self._devices(leg.executor, _ranks(leg.executor.ranks, home))
-        kind, split = _EXECUTORS[leg.executor.letter], len(leg.sources)
+        kind, split = NAME_BY_LETTER[leg.executor.letter], len(leg.sources)
         for spots in itertools.product(*([buffer.spot for buffer in end] for end in self._ends(leg, home))):
             for exe in executors:
                 yield self._build.direct(spots[:split], exe, spots[split:], kind, entry.sub_execs, entry.size)

@@ -10,6 +10,7 @@ from tbtui.plan.grammar import words
 from tbtui.plan.grammar.scanner import Scanner
 from tbtui.plan.grammar.words import Executor, Place
 from tbtui.plan.rounds import MOST_IN_ROUND, MOST_ROUNDS
+from tbtui.record.executors import EXECUTORS, NAME_BY_LETTER
 from tbtui.units import parse_size
 
 _MOST_SUB_EXECS = 4096
@@ -146,8 +147,11 @@ def _leg(scanner: Scanner) -> Leg:
         raise scanner.error("A transfer needs a source or a destination, and both are N.", column)
     if leg.executor.letter in "IN" and ends != (1, 1):
         raise scanner.error("A NIC transfer has one source and one destination. Use the executor G.", column)
-    if leg.executor.letter == "D" and (ends[0] != 1 or not ends[1]):
-        raise scanner.error("A DMA transfer has one source and at least one destination. Use the executor G.", column)
+    name = NAME_BY_LETTER.get(leg.executor.letter)
+    if name and EXECUTORS[name].only_copies and (ends[0] != 1 or not ends[1]):
+        raise scanner.error(
+            f"A {name} transfer has one source and at least one destination. Use the executor G.", column
+        )
     return leg
 
 

@@ -6,6 +6,7 @@ from tbtui.errors import UsageError
 from tbtui.plan.grammar.lines import Config
 from tbtui.plan.grammar.words import MEMORY
 from tbtui.plan.site import BackendName, require_memory
+from tbtui.record.executors import NAME_BY_LETTER, ON_GPU
 
 _OLD_U = "U is uncached GPU memory. Up to TransferBench 1.59 it was pageable host memory, which is now H."
 _NAMED = 3
@@ -26,7 +27,8 @@ def require_memories(config: Config, backend: BackendName) -> None:
 def remarks(config: Config, backend: BackendName) -> Iterator[str]:
     legs = [leg for _, leg in config.legs()]
     memories = {place.letter for leg in legs for place in leg.sources + leg.destinations}
-    if backend == "cpu" and (memories & set("GP") or any(leg.executor.letter in "GD" for leg in legs)):
+    executors = {NAME_BY_LETTER.get(leg.executor.letter) for leg in legs}
+    if backend == "cpu" and (memories & set("GP") or executors & ON_GPU):
         yield "On cpu a config's GPUs are the CPU stand-ins too: G0 runs as C0, with a thread for each sub-executor."
     if "U" in memories:
         yield _OLD_U

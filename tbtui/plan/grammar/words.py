@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tbtui.errors import UsageError
+from tbtui.record.executors import NAME_BY_LETTER
 from tbtui.record.routes import CPU_MEMORY, GPU_MEMORY
 
 # Ascending and disjoint. Ranges are never spelled out, so a huge one costs nothing.
@@ -73,12 +74,13 @@ def executor(word: str) -> Executor:
     if not match or (match[3] is None and match[2] != "N"):
         raise UsageError(f"{shown(word)} is no executor. Write one like G0, D0, C0, I0.1 or N0.1.")
     ranks, letter, indices, slots, far_indices, far_slots = match.groups()
-    if letter in _LACKING:
-        raise UsageError(f"tbtui has no {_LACKING[letter]}.")
-    if letter not in "CGDIN":
-        raise UsageError(f"{letter} is no executor letter. Use C, G, D, I or N.")
+    if letter not in (*NAME_BY_LETTER, "I", "N"):
+        if letter in _LACKING:
+            raise UsageError(f"tbtui has no {_LACKING[letter]}.")
+        raise UsageError(f"{letter} is no executor letter. Use {', '.join(NAME_BY_LETTER)}, I or N.")
     if far_indices and letter not in "IN":
-        cause = f"tbtui has no {_LACKING_CHOICE[letter]}" if letter in _LACKING_CHOICE else "A CPU has no sub-index"
+        lacking = _LACKING_CHOICE.get(letter)
+        cause = f"tbtui has no {lacking}" if lacking else f"A {NAME_BY_LETTER[letter]} has no sub-index"
         raise UsageError(f"{cause}, as in {shown(word)}. Leave out .{far_indices}.")
     if (slots or far_slots) and letter != "N":
         raise UsageError(f"{shown(word)} has a slot, which chooses among the NICs of an N executor. Leave it out.")

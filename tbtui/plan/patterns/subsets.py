@@ -15,11 +15,11 @@ from tbtui.plan.picks import COUNTLESS, buffers, count_subsets, subset_sizes
 from tbtui.plan.rounds import MOST_IN_ROUND, RoundBuilder, require_few_threads
 from tbtui.plan.site import Site
 from tbtui.record.events import Device, Round, Spot, Transfer
+from tbtui.record.executors import EXECUTORS, NAME_BY_LETTER
 
 # No buffer, or one.
 End = tuple[Spot, ...]
 
-_EXECUTORS = {"C": "CPU", "D": "DMA", "G": "GFX"}
 _WORD_BYTES = 4
 _SWEEP_OPTIONS = "DST EXE FILE MAX MIN RAND_BYTES SEED SRC TEST_LIMIT TIME_LIMIT XGMI_MAX XGMI_MIN"
 
@@ -104,7 +104,8 @@ def _candidates(build: RoundBuilder) -> list[_Candidate]:
     def usable(exe: Device, executor: str, ends: list[End]) -> Iterator[tuple[End, int]]:
         for end in ends:
             hops = _xgmi_hops(exe, site.devices[end[0].device] if end else exe)
-            if not (site.obstacle(exe, end[0]) if end else executor == "DMA") and not (xgmi_only and hops is None):
+            is_barred = site.obstacle(exe, end[0]) if end else EXECUTORS[executor].only_copies
+            if not is_barred and not (xgmi_only and hops is None):
                 yield end, hops or 0
 
     return [
@@ -120,7 +121,7 @@ def _candidates(build: RoundBuilder) -> list[_Candidate]:
 def _executors(site: Site, rank: int, letters: str) -> list[tuple[Device, str]]:
     """A stand-in is listed once, whatever it stands for."""
     found = {
-        (device.name, "CPU" if site.backend == "cpu" else _EXECUTORS[letter]): device
+        (device.name, "CPU" if site.backend == "cpu" else NAME_BY_LETTER[letter]): device
         for letter in letters
         for device in (site.cpus(rank) if letter == "C" else site.gpus(rank))
     }

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tbtui.record.events import Transfer
+from tbtui.record.executors import NAME_BY_LETTER
 from tbtui.record.logs.draft import Figure, Group, rank_of
 from tbtui.record.logs.transferbench.sheet import BYTES, INDEX, RATE3, Row, Sheet, rate
 from tbtui.record.logs.transferbench.transfers import by_nic, device, direct, spots
@@ -28,7 +29,6 @@ _AGGREGATE = re.compile(rf"Aggregate \(CPU\) {_FIGURES} Overhead.*")
 _COUNT = re.compile(r"# Iters Run: ([0-9]{1,12})")
 # Before v1.53 a transfer with wrong data is named, and then given a rate like any other.
 _WRONG = re.compile(rf"\[ERROR\] Failed Transfer details: #({INDEX}):.*")
-_EXECUTORS = {"C": "CPU", "G": "GFX", "D": "DMA"}
 _HALF_DIGIT = 0.0005
 
 
@@ -156,9 +156,9 @@ def _transfer(route: str, size: int, executing_nic: int | None) -> tuple[Transfe
     sources, destinations = spots(match["src"], old_letters), spots(match["dst"], old_letters)
     if sources is None or destinations is None:
         return None, None
-    if letter in _EXECUTORS:
+    if letter in NAME_BY_LETTER:
         exe = device(rank, "C" if letter == "C" else "G", match["index"])
-        return direct(sources, exe, destinations, _EXECUTORS[letter], count, size), match["sub"]
+        return direct(sources, exe, destinations, NAME_BY_LETTER[letter], count, size), match["sub"]
     if len(sources) != 1 or len(destinations) != 1:
         return None, None
     numbers = (match["index"], match["sub"]) if letter == "I" else (executing_nic, None)
