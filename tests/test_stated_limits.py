@@ -8,7 +8,7 @@ from tbtui.units import format_size
 CONSTANTS = """
     plan.sources:_LARGEST_BYTES plan.grammar.lines:_MOST_SUB_EXECS plan.grammar.words:_MOST_BUFFERS
     plan.grammar.lines:_MOST_LAPS plan.grammar.expansion:_MOST_BUFFERS textfile:MOST_LINES
-    plan.rounds:MOST_IN_ROUND plan.rounds:MOST_IN_PLAN plan.rounds:MOST_ROUNDS launch.placement:_MOST_LOCAL_RANKS
+    plan.limits:MOST_IN_ROUND plan.limits:MOST_IN_PLAN plan.limits:MOST_ROUNDS launch.placement:_MOST_LOCAL_RANKS
     plan.job:_MOST_DEVICES units:_LARGEST_SIZE units:_LONGEST_HOURS plan.kinds:_LONGEST_LIST
     yamlfile:_LARGEST_BYTES yamlfile:_DEEPEST yamlfile:_MOST_NODES rules.criteria:_LONGEST
     regexes:MOST_REPEATS regexes:PATIENCE_SECONDS

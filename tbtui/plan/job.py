@@ -9,8 +9,9 @@ from msgspec import Struct
 from tbtui.errors import UsageError
 from tbtui.plan import patterns
 from tbtui.plan.choices import Choice, Values
+from tbtui.plan.limits import require_within_limits
 from tbtui.plan.options import OPTIONS
-from tbtui.plan.rounds import Results, RoundBuilder, require_within_limits
+from tbtui.plan.rounds import Results, RoundBuilder
 from tbtui.plan.site import ASSUMED, BackendName, Site
 from tbtui.plan.sparse.shape import Shape
 from tbtui.record.events import Device, Nic, Rank, Required, Round, Setting

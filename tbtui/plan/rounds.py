@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from tbtui.errors import UsageError
 from tbtui.plan.choices import Values
+from tbtui.plan.limits import MOST_THREADS, require_few_threads, require_within_limits
 from tbtui.plan.site import Site
 from tbtui.plan.sparse.shape import Shape
 from tbtui.record.events import NO_MEMORY, Device, Operation, Ring, Round, Series, Spot, Transfer, Tuning
@@ -15,10 +16,6 @@ from tbtui.record.routes import PLAIN_MEMORY
 if TYPE_CHECKING:
     from tbtui.record.run import Run
 
-MOST_IN_ROUND = 2**20
-MOST_IN_PLAN = 2**22
-MOST_ROUNDS = 2**18
-_MOST_THREADS = 4096
 # A transfer is named after the longest way that it takes.
 _PATHS = ("local", "host", "peer", "shm", "ipc", "fabric")
 _FLAG_BYTES = 4
@@ -196,7 +193,7 @@ class RoundBuilder:
         ]
         if any(not transfer.laps for transfer in transfers):
             series.append(Series("aggregate", "ns"))
-        if len(transfers) > 1 or transfers[0].sub_execs > _MOST_THREADS:
+        if len(transfers) > 1 or transfers[0].sub_execs > MOST_THREADS:
             self._require_few_threads(transfers)
             series += self._overlaps(transfers) + _executors(transfers)
         self._rounds += 1
@@ -223,22 +220,6 @@ class RoundBuilder:
         executors = (self.site.devices[transfer.exe] for transfer in transfers if transfer.shares_a_clock)
         uses = Counter(first.setdefault((exe.rank, exe.ordinal), exe.name) for exe in executors)
         return [Series("overlap", "ppm", device=name) for name, count in uses.items() if count > 1]
-
-
-def require_few_threads(count: int) -> None:
-    if count > _MOST_THREADS:
-        raise UsageError(f"A round needs {count:,} CPU threads on one rank. Use at most {_MOST_THREADS:,}.")
-
-
-def require_within_limits(in_round: int, rounds: int, in_plan: int) -> None:
-    for count, limit, what in (
-        (in_round, MOST_IN_ROUND, "transfers in one round"),
-        (rounds, MOST_ROUNDS, "rounds"),
-        (in_plan, MOST_IN_PLAN, "transfers"),
-    ):
-        if count > limit:
-            shown = f"{count:,}" if count < 10**18 else "countless"
-            raise UsageError(f"This would be {shown} {what}, and the limit is {limit:,}. Ask for fewer.")
 
 
 def _executors(transfers: list[Transfer]) -> list[Series]:

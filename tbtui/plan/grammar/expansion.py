@@ -11,7 +11,8 @@ from tbtui.errors import UsageError
 from tbtui.plan.grammar import picking
 from tbtui.plan.grammar.lines import Entry, Leg, Line
 from tbtui.plan.grammar.words import MEMORY, Executor, Numbers, Place
-from tbtui.plan.rounds import MOST_IN_PLAN, RoundBuilder
+from tbtui.plan.limits import MOST_IN_PLAN
+from tbtui.plan.rounds import RoundBuilder
 from tbtui.record.events import Device, Spot, Transfer
 from tbtui.record.executors import NAME_BY_LETTER
 from tbtui.record.routes import CPU_MEMORY

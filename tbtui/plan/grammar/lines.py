@@ -9,7 +9,7 @@ from tbtui.errors import UsageError
 from tbtui.plan.grammar import words
 from tbtui.plan.grammar.scanner import Scanner
 from tbtui.plan.grammar.words import Executor, Place
-from tbtui.plan.rounds import MOST_IN_ROUND, MOST_ROUNDS
+from tbtui.plan.limits import MOST_IN_ROUND, MOST_ROUNDS
 from tbtui.record.executors import EXECUTORS, NAME_BY_LETTER
 from tbtui.units import parse_size
 

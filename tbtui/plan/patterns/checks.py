@@ -6,8 +6,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from tbtui.errors import UsageError
+from tbtui.plan.limits import require_within_limits
 from tbtui.plan.patterns import Pattern
-from tbtui.plan.rounds import RoundBuilder, require_within_limits
+from tbtui.plan.rounds import RoundBuilder
 from tbtui.record.events import Device, Round, Spot
 
 # Tests 1 to 8 are these by DMA, and 9 to 16 the same by GFX.

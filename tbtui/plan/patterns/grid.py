@@ -9,10 +9,11 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from tbtui.errors import UsageError
+from tbtui.plan.limits import require_within_limits
 from tbtui.plan.loads import LOADS, Case
 from tbtui.plan.patterns import Pattern
 from tbtui.plan.picks import swept_range
-from tbtui.plan.rounds import RoundBuilder, require_within_limits
+from tbtui.plan.rounds import RoundBuilder
 from tbtui.record.events import Round, Transfer, Tuning
 
 Axis = Literal[

@@ -10,8 +10,9 @@ from tbtui.plan.grammar.expansion import Expansion
 from tbtui.plan.grammar.lines import Config, Line, parse
 from tbtui.plan.grammar.remarks import remarks
 from tbtui.plan.grammar.words import ALL
+from tbtui.plan.limits import require_within_limits
 from tbtui.plan.patterns import Pattern
-from tbtui.plan.rounds import RoundBuilder, require_within_limits
+from tbtui.plan.rounds import RoundBuilder
 from tbtui.record.events import Round, Transfer
 
 _SIZE_OPTIONS = ["SAMPLING_FACTOR", "SWEEP_MIN_POW2", "SWEEP_MAX_POW2"]

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from tbtui.plan.limits import require_within_limits
 from tbtui.plan.patterns import Pattern
 from tbtui.plan.ports import NicCopies
-from tbtui.plan.rounds import RoundBuilder, require_within_limits
+from tbtui.plan.rounds import RoundBuilder
 from tbtui.plan.schedules import across, combinations, one_at_a_time, round_robin
 from tbtui.record.events import Round
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
+from tbtui.plan.limits import require_within_limits
 from tbtui.plan.options import CPU_MEMORY_TYPES, MEMORY_TYPES
 from tbtui.plan.patterns import Pattern
-from tbtui.plan.rounds import RoundBuilder, require_within_limits
+from tbtui.plan.rounds import RoundBuilder
 from tbtui.plan.schedules import Pairs, across, every_pair, one_at_a_time, round_robin
 from tbtui.plan.site import require_memory
 from tbtui.record.events import Device, Round, Transfer

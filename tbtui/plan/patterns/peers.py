@@ -4,9 +4,10 @@ import itertools
 from collections.abc import Iterator
 
 from tbtui.errors import UsageError
+from tbtui.plan.limits import require_within_limits
 from tbtui.plan.patterns import Pattern
 from tbtui.plan.picks import buffers, count_subsets, picked_gpu, subset_sizes
-from tbtui.plan.rounds import RoundBuilder, require_within_limits
+from tbtui.plan.rounds import RoundBuilder
 from tbtui.record.events import Device, Round, Spot, Transfer
 from tbtui.units import plural
 

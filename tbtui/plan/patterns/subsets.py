@@ -9,10 +9,11 @@ from typing import ClassVar, NamedTuple
 
 from tbtui.errors import UsageError
 from tbtui.plan.kinds import LARGEST
+from tbtui.plan.limits import MOST_IN_ROUND, require_few_threads
 from tbtui.plan.options import OPTIONS
 from tbtui.plan.patterns import Pattern
 from tbtui.plan.picks import COUNTLESS, buffers, count_subsets, subset_sizes
-from tbtui.plan.rounds import MOST_IN_ROUND, RoundBuilder, require_few_threads
+from tbtui.plan.rounds import RoundBuilder
 from tbtui.plan.site import Site
 from tbtui.record.events import Device, Round, Spot, Transfer
 from tbtui.record.executors import EXECUTORS, NAME_BY_LETTER
