@@ -21,7 +21,8 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from fabrics import empty_run
 from synthetic import SIZE, planned
 
-from tbtui.record.events import End, Tick, decode, encode
+from tbtui.record.codec import decode, encode
+from tbtui.record.events import End, Tick
 from tbtui.record.playback import Playback
 from tbtui.record.writer import RecordWriter
 

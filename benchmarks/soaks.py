@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from soaks import all_to_all, soaked, ticks
 
-from tbtui.record.events import encode
+from tbtui.record.codec import encode
 from tbtui.verdict.judge import Judge
 
 # Seconds a tick, iterations a tick, and rounds that take turns.

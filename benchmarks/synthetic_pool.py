@@ -10,7 +10,8 @@ import time
 import records
 
 from tbtui.protocol import HEARTBEAT
-from tbtui.record.events import End, encode
+from tbtui.record.codec import encode
+from tbtui.record.events import End
 
 DAY_SECONDS = 24 * 3600
 

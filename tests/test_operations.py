@@ -2,7 +2,8 @@ import pytest
 from made_operations import MIB, allreduce, round_of, sparse, timed
 from made_runs import Maker
 
-from tbtui.record.events import DamagedError, End, Round, Series, WrongResult
+from tbtui.record.codec import DamagedError
+from tbtui.record.events import End, Round, Series, WrongResult
 from tbtui.record.operations import Operation
 from tbtui.record.reader import load
 from tbtui.record.tasks import figures_of, group_name

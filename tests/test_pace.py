@@ -5,7 +5,7 @@ from synthetic import make_job, planned
 
 from tbtui.engine.layout import Layout
 from tbtui.plan.job import assumed_ranks, make_plan
-from tbtui.record.events import encode
+from tbtui.record.codec import encode
 from tbtui.record.writer import RecordWriter
 from tbtui.worker.pace import Pace, Step
 from tbtui.worker.samples import Samples, Summary, make_tick, overlap_ppm

@@ -12,8 +12,9 @@ from synthetic import SIZE, as_json, noisy_ticks, planned, tick, write_record
 from tbtui.errors import UsageError
 from tbtui.record import opening, timeline, writer
 from tbtui.record.events import End, Mismatch, Notice, Pause, Phase, Progress, Reading, Series
+from tbtui.record.opening import open_record
 from tbtui.record.playback import Playback
-from tbtui.record.reader import RecordReader, load, open_record
+from tbtui.record.reader import RecordReader, load
 from tbtui.record.run import Run
 from tbtui.ui.app import Monitor
 from tbtui.ui.svg import Still, settle

@@ -9,10 +9,11 @@ from synthetic import SIZE, as_json, measured, planned, tick, write_record
 
 from tbtui.errors import UsageError
 from tbtui.record import reader
-from tbtui.record.events import End, Mismatch, Notice, Progress, decode, encode
+from tbtui.record.codec import decode, encode
+from tbtui.record.events import End, Mismatch, Notice, Progress
 from tbtui.record.playback import Playback
 from tbtui.record.reader import load
-from tbtui.record.run import HISTORY_TICKS
+from tbtui.record.state import HISTORY_TICKS
 from tbtui.record.writer import RecordWriter
 from tbtui.report import data, text
 

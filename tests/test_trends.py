@@ -15,7 +15,8 @@ from soaks import all_to_all, soaked, ticks
 from tbtui.record import timeline, writer
 from tbtui.record.course import KEPT_DIPS
 from tbtui.record.events import End, Reading, Series, Tick
-from tbtui.record.reader import RecordReader, load, open_record
+from tbtui.record.opening import open_record
+from tbtui.record.reader import RecordReader, load
 from tbtui.record.run import Run
 from tbtui.verdict.judge import Judge
 

@@ -8,7 +8,8 @@ from tbtui.launch.pool import Pool
 from tbtui.launch.slurm import SlurmJob
 from tbtui.plan.environment import hide
 from tbtui.protocol import FAILURE_MARK, HEARTBEAT, NEXT_PIECE
-from tbtui.record.events import DamagedError, Event, Header, Rank, decode
+from tbtui.record.codec import DamagedError, decode
+from tbtui.record.events import Event, Header, Rank
 
 JOB_ENDED = "The job was ended, by the loss of a rank or by Slurm. The launcher's own output says which."
 

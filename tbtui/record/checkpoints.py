@@ -8,7 +8,8 @@ import zlib
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from tbtui.record.events import Checkpoint, DamagedError, decode
+from tbtui.record.codec import DamagedError, decode
+from tbtui.record.events import Checkpoint
 from tbtui.record.opening import next_line
 
 _START = b'\n{"type":"checkpoint"'

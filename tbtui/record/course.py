@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tbtui.record.events import DamagedError
+from tbtui.record.codec import DamagedError
 from tbtui.record.packing import pack, unpack
 from tbtui.record.totals import Floats, Singles
 

@@ -13,7 +13,8 @@ from typing import Any, BinaryIO
 import msgspec
 
 from tbtui.errors import UsageError
-from tbtui.record.events import FORMAT, DamagedError, Header, decode
+from tbtui.record.codec import DamagedError, decode
+from tbtui.record.events import FORMAT, Header
 from tbtui.units import format_size
 
 MOST_UNPACKED_BYTES = 8 * 2**30

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tbtui.record.events import DamagedError
+from tbtui.record.codec import DamagedError
 
 
 def pack(table: NDArray[Any]) -> bytes:

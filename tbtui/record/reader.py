@@ -10,24 +10,13 @@ from typing import BinaryIO, NamedTuple
 
 from tbtui.errors import UsageError
 from tbtui.record import checkpoints, format1
-from tbtui.record.events import (
-    Checkpoint,
-    DamagedError,
-    Event,
-    Header,
-    Progress,
-    Reading,
-    Resume,
-    Round,
-    Stretch,
-    Tick,
-    decode,
-)
-from tbtui.record.opening import first_line, is_record, next_line, open_record, read_header, require_few_idle
+from tbtui.record.codec import DamagedError, decode
+from tbtui.record.events import Checkpoint, Event, Header, Progress, Reading, Resume, Round, Stretch, Tick
+from tbtui.record.opening import is_record, next_line, open_record, read_header, require_few_idle
 from tbtui.record.run import Run
 from tbtui.record.spans import Span
 
-__all__ = ["RecordReader", "first_line", "is_record", "load", "open_record"]
+__all__ = ["RecordReader", "is_record", "load"]
 
 _MOST_TRIES = 4
 # A jump goes through the ticks that a run holds, each at this share of the cost of applying it.

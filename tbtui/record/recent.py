@@ -7,7 +7,8 @@ import zlib
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
-from tbtui.record.events import DamagedError, End, Header, decode
+from tbtui.record.codec import DamagedError, decode
+from tbtui.record.events import End, Header
 from tbtui.record.files import runs_folder
 from tbtui.record.opening import first_line, is_gzipped
 

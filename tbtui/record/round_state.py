@@ -10,13 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from tbtui.record.events import (
-    NOMINAL_BYTES,
-    DamagedError,
-    Progress,
-    Round,
-    Tick,
-)
+from tbtui.record.codec import DamagedError
+from tbtui.record.events import NOMINAL_BYTES, Progress, Round, Tick
 from tbtui.record.links import Slots
 from tbtui.record.parts import SHORTEST_NS
 from tbtui.record.timeline import Moment

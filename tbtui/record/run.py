@@ -7,9 +7,9 @@ from collections import deque
 
 import numpy as np
 
+from tbtui.record.codec import DamagedError
 from tbtui.record.events import (
     Checkpoint,
-    DamagedError,
     End,
     Event,
     Iterations,
@@ -30,10 +30,10 @@ from tbtui.record.events import (
 from tbtui.record.packing import pack, unpack
 from tbtui.record.round_state import RoundState, bytes_per_sample, check_round, require, with_shared_parts
 from tbtui.record.spans import Span
-from tbtui.record.state import HISTORY_TICKS, KEPT_AGGREGATES, RunState
+from tbtui.record.state import KEPT_AGGREGATES, RunState
 from tbtui.record.timeline import Moment, Timeline
 
-__all__ = ["HISTORY_TICKS", "KEPT_ITERATIONS", "RoundState", "Run"]
+__all__ = ["RoundState", "Run"]
 
 KEPT_ITERATIONS = 10_000
 _FAULTS = ("mismatches", "wrong_results", "links_down")

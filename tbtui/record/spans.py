@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from tbtui.record.events import DamagedError, Stretch
+from tbtui.record.codec import DamagedError
+from tbtui.record.events import Stretch
 from tbtui.record.packing import pack, unpack
 from tbtui.record.totals import Singles
 

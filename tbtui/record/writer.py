@@ -4,7 +4,8 @@ import zlib
 from collections import deque
 from typing import BinaryIO
 
-from tbtui.record.events import Checkpoint, Event, Phase, Progress, Reading, Resume, Tick, encode
+from tbtui.record.codec import encode
+from tbtui.record.events import Checkpoint, Event, Phase, Progress, Reading, Resume, Tick
 from tbtui.record.run import Run
 from tbtui.record.spans import Span
 

@@ -15,8 +15,8 @@ from tbtui.hostlist import is_stand_in
 from tbtui.record.logs import NO_HINTS, drafts_of, runs_of, settle
 from tbtui.record.logs.draft import Draft
 from tbtui.record.logs.hints import Hints, NamelessError
-from tbtui.record.opening import next_line, require_few_idle
-from tbtui.record.reader import first_line, is_record, load, open_record
+from tbtui.record.opening import first_line, next_line, open_record, require_few_idle
+from tbtui.record.reader import is_record, load
 from tbtui.record.run import Run
 from tbtui.rules.from_run import add_run
 from tbtui.rules.results import Results, ResultsBuilder

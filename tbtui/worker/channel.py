@@ -19,7 +19,8 @@ from tbtui.protocol import (
     START_COMMAND,
     TO_BE_CONTINUED,
 )
-from tbtui.record.events import Event, Refusal, decode, encode
+from tbtui.record.codec import decode, encode
+from tbtui.record.events import Event, Refusal
 from tbtui.record.run import Run
 
 

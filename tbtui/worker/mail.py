@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from mpi4py import MPI
 
 from tbtui.errors import Status
-from tbtui.record.events import Event, Number, Progress, Reading, encode
+from tbtui.record.codec import encode
+from tbtui.record.events import Event, Number, Progress, Reading
 from tbtui.worker.channel import Channel
 from tbtui.worker.pace import RECORD_BYTES_PER_SECOND, Pace
 from tbtui.worker.sensing import Sensing

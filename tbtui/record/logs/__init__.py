@@ -14,7 +14,7 @@ from tbtui.record.logs.draft import Draft, events_of, header_of
 from tbtui.record.logs.hints import Hints, Name, choose_placement, give_name, named
 from tbtui.record.logs.hosts import give_host, hosts_from_neighbours, hosts_from_prefixes
 from tbtui.record.logs.lines import Line, clean_lines, head
-from tbtui.record.reader import open_record
+from tbtui.record.opening import open_record
 from tbtui.record.run import Run
 from tbtui.units import format_size
 
