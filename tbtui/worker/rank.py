@@ -4,6 +4,7 @@ import itertools
 import socket
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import get_args
 
 from mpi4py import MPI
@@ -21,15 +22,15 @@ from tbtui.worker.examination import examine_hosts
 from tbtui.worker.headers import header_of
 from tbtui.worker.mail import Inbox, Outbox, RankLostError
 from tbtui.worker.pace import Pace
+from tbtui.worker.resting import await_order
 from tbtui.worker.sensing import Sensing
 from tbtui.worker.stage import Stage
 from tbtui.worker.survey import Survey, survey, survey_again
 from tbtui.worker.team import Team
 from tbtui.worker.visit import Venue
 
-# By weight: of the endings that a round's ranks report, the last one counts.
+# An ending's weight is its position here. Of those that a round's ranks report, the heaviest counts.
 _ENDINGS: tuple[Ending | None, ...] = (None, *get_args(Ending))
-_PAUSE_LINE_SECONDS = 1.0
 
 
 def serve(world: Team, host: MPI.Intracomm, channel: Channel) -> bool:
@@ -141,7 +142,8 @@ class _Rank:
         ends_at, paused = self._ends_at or self._pace.t + SCREEN_SECONDS, False
         if finished:
             self._tell(End(self._pace.t, finished, goes_on=self._pace.t < ends_at))
-        while not isinstance(order := self._world.announce(lambda: self._await_order(ends_at)), str):
+        next_order = partial(await_order, self._world, self._channel, self._mail, self._pace, ends_at)
+        while not isinstance(order := self._world.announce(next_order), str):
             self._mail.orders_served += 1
             if not isinstance(order, Job):
                 paused = order == PAUSE_COMMAND
@@ -153,21 +155,6 @@ class _Rank:
                 self._tell(Pause(self._pace.t, resumes=True))
                 return None
         return order
-
-    def _await_order(self, ends_at: float) -> Job | bytes | Ending:
-        """For rank 0, while the others nap."""
-        mail, pace = self._mail, self._pace
-        while not mail.stop_wanted:
-            mail.post(Pause(pace.t))
-            if mail.has_order:
-                return self._channel.orders.popleft()
-            if pace.t >= ends_at:
-                return "done"
-            self._nap(until=min(pace.t + _PAUSE_LINE_SECONDS, ends_at))
-        return "stopped"
-
-    def _nap(self, until: float) -> None:
-        self._world.wait(lambda: self._mail.has_order or self._mail.stop_wanted or self._pace.t >= until)
 
     def _change(self, job: Job) -> UsageError | None:
         """Gets the next phase ready, or returns why the old one stays."""
