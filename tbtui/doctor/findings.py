@@ -33,7 +33,3 @@ class Answer(Struct, frozen=True):
     rank: Rank
     software: dict[str, str]
     findings: list[Finding]
-
-
-def local_name(name: str) -> str:
-    return name.partition(":")[2]

@@ -5,10 +5,11 @@ import re
 import resource
 from pathlib import Path
 
-from tbtui.doctor.findings import Finding, local_name
+from tbtui.doctor.findings import Finding
 from tbtui.hardware import sysfs
 from tbtui.hardware.usage import gpu_users
 from tbtui.record.events import Rank
+from tbtui.record.parts import local_name
 from tbtui.units import format_size
 
 _DEFAULT_TRANSFER_BYTES = 256 * 2**20

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from tbtui.doctor.findings import Finding, local_name
+from tbtui.doctor.findings import Finding
 from tbtui.hardware import pci, sysfs
 from tbtui.record.events import Device, Nic, Rank
+from tbtui.record.parts import local_name
 
 _EXTENDED_CAPABILITIES = 0x100
 _ACS, _ACS_CONTROL = 0x000D, 6

@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from tbtui import hostlist
-from tbtui.doctor.findings import Answer, Finding, local_name
+from tbtui.doctor.findings import Answer, Finding
 from tbtui.hardware.sysfs import natural
 from tbtui.record.events import Pcie
+from tbtui.record.parts import local_name
 from tbtui.report.plain import printable
 from tbtui.units import plural
 

@@ -70,6 +70,10 @@ class Job(Struct, frozen=True):
     def nic_filter(self) -> str:
         return str(self.choices["TB_NIC_FILTER"].value)
 
+    @property
+    def nic_port(self) -> int:
+        return self.number("IB_PORT_NUMBER") or 1
+
 
 class Plan(NamedTuple):
     values: Values

@@ -81,7 +81,7 @@ class Nic(Part, frozen=True):
 
     @property
     def local_name(self) -> str:
-        return self.name.partition(":")[2]
+        return local_name(self.name)
 
 
 class Rank(Part, frozen=True):
@@ -159,6 +159,11 @@ class Remark(Part, frozen=True):
     text: str
     cure: str = ""
     hosts: tuple[str, ...] = ()
+
+
+def local_name(name: str) -> str:
+    """A device's or a NIC's name without its rank: G2 for R1:G2."""
+    return name.partition(":")[2]
 
 
 def is_gpu(name: str) -> bool:

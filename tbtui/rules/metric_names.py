@@ -6,6 +6,7 @@ from collections import Counter
 from tbtui.record.events import Spot
 from tbtui.record.executors import WITHOUT_SUB_EXECS
 from tbtui.record.links import Flow, ends_of
+from tbtui.record.parts import local_name
 from tbtui.record.run import Run
 from tbtui.record.traits import Traits, tuning_fields
 from tbtui.units import exact_size
@@ -64,7 +65,7 @@ class MetricNames:
             return f"{self._device(transfer.exe, here)}_to_{self._device(far_end, here)}"
         if transfer.src_nic and transfer.dst_nic and not self.are_rings:
             # Two NICs may share a GPU.
-            src, dst = (re.sub(r"\W", "_", nic.partition(":")[2]) for nic in (transfer.src_nic, transfer.dst_nic))
+            src, dst = (re.sub(r"\W", "_", local_name(nic)) for nic in (transfer.src_nic, transfer.dst_nic))
             return f"{src}_to_{dst if self._run.hosts[far_end] == here else 'remote'}"
         route = f"{self._ends(transfer.sources, here)}_to_{self._ends(transfer.destinations, here)}"
         by_third = "third" in self._traits[flow.round][flow.number].placing

@@ -8,6 +8,7 @@ from tbtui.record.run import Run
 from tbtui.units import plural
 from tbtui.verdict.fabric import EXCUSES, MEDIA, Fabric, Mask
 from tbtui.verdict.figures import Figures
+from tbtui.verdict.findings import NOUNS
 
 _BETWEEN_DEVICES = [MEDIA.index(medium) for medium in ("GPU links", "pod links", "NIC links")]
 
@@ -66,8 +67,7 @@ def _unexamined(fabric: Fabric, judged: Mask, skipped: Mask) -> list[str]:
 def _judged(fabric: Fabric, judged: Mask, against: str) -> str:
     passed = np.unique([side[judged] for level in ("end", "host") for side in fabric.ends[level]])
     kinds = Counter[str](fabric.parts[part].kind for part in passed.tolist())
-    nouns = {"gpu": "GPU", "nic": "NIC", "cpu": "NUMA node", "host": "host"}
-    parts = ", ".join(plural(kinds[kind], noun) for kind, noun in nouns.items() if kinds[kind])
+    parts = ", ".join(plural(kinds[kind], noun) for kind, noun in NOUNS.items() if kinds[kind])
     share = f"{judged.sum():,} of {plural(len(judged), 'transfer')}"
     return f"Judged {share} against {against}{f' ({parts})' * bool(parts)}."
 

@@ -30,6 +30,7 @@ EXCUSES = (
     "by MPI within a host",
     "summed up over several links",
 )
+_NO_EXCUSE, _STAND_INS, _SHARED_GPU, _MPI_WITHIN_HOST, _SUMMED = range(len(EXCUSES))
 # From the smallest part to the largest. An end is the device, the NIC, or by MPI the host.
 LEVELS = ("end", "device", "host", "rail", "switch")
 _HOST, _RAIL, _SWITCH = map(LEVELS.index, ("host", "rail", "switch"))
@@ -169,8 +170,10 @@ class Fabric:
 
     def _excuse(self, executor: str, path: str, apart: bool) -> int:
         if executor == "NIC":
-            return 3 * (path == "mpi" and not apart)
-        return 1 if self._run.header.backend == "cpu" else 2 if self._folded else 4 * (path == "all peers")
+            return _MPI_WITHIN_HOST if path == "mpi" and not apart else _NO_EXCUSE
+        if self._run.header.backend == "cpu":
+            return _STAND_INS
+        return _SHARED_GPU if self._folded else _SUMMED if path == "all peers" else _NO_EXCUSE
 
 
 def _medium(executor: str, src: _Build, dst: _Build, seats: tuple[int, int] | None) -> str:

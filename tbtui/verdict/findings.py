@@ -11,6 +11,7 @@ from tbtui.record.totals import Floats
 from tbtui.record.transfers import Transfer
 
 Kind = Literal["link", "gpu", "cpu", "nic", "host", "rail", "switch", "group", "run"]
+NOUNS = {"gpu": "GPU", "nic": "NIC", "cpu": "NUMA node", "host": "host"}
 Direction = Literal["both", "sending", "receiving", "one way"]
 # The gravest first. "slow" is against peers, "fallen" against the baseline, and the last three against its own past.
 Problem = Literal[

@@ -7,9 +7,7 @@ from typing import NamedTuple
 from tbtui import hostlist
 from tbtui.record.events import Header, Rank
 from tbtui.record.parts import is_gpu
-from tbtui.verdict.findings import Change, Kind, Suspect
-
-_NOUNS = {"gpu": "GPU", "nic": "NIC", "cpu": "NUMA node"}
+from tbtui.verdict.findings import NOUNS, Change, Kind, Suspect
 
 
 class Piece(NamedTuple):
@@ -30,7 +28,7 @@ class Piece(NamedTuple):
     @property
     def words(self) -> str:
         marks = ", ".join(filter(None, (self.pci, self.serial)))
-        return f"{_NOUNS[self.kind]} {self.label}{f' ({marks})' * bool(marks)}"
+        return f"{NOUNS[self.kind]} {self.label}{f' ({marks})' * bool(marks)}"
 
 
 def pieces_of(header: Header) -> dict[str, Piece]:

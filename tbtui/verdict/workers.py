@@ -16,6 +16,7 @@ from tbtui.verdict.figures import BRIEFEST_NS, steady
 
 # Why an operation says nothing of its devices. The first is for those that do.
 EXCUSES = ("", "on CPU stand-ins", "on a GPU that devices share")
+_NO_EXCUSE, _STAND_INS, _SHARED_GPU = range(len(EXCUSES))
 # A sparse routine that moves less shows how fast the host starts it, however long it takes.
 _LEAST_BYTES = 2**25
 
@@ -91,8 +92,8 @@ class Workers:
     def _excuse(self, names: tuple[str, ...]) -> int:
         """Between hosts, stand-ins load a real network."""
         if self._run.header.backend == "cpu":
-            return int(len(self.hosts(names)) == 1)
-        return 2 * self._folded
+            return _STAND_INS if len(self.hosts(names)) == 1 else _NO_EXCUSE
+        return _SHARED_GPU if self._folded else _NO_EXCUSE
 
 
 def _is_small(operation: Operation) -> bool:

@@ -17,8 +17,8 @@ def examine_hosts(world: Team, host: MPI.Intracomm, job: Job, hosts: list[str]) 
     from tbtui.doctor.findings import Finding, Request
     from tbtui.doctor.probe import examine
 
-    backend, port = "auto" if job.finds_backend else job.backend, job.number("IB_PORT_NUMBER") or 1
-    request = Request(backend, job.nic_filter, port, len(set(hosts)) > 1, job.share, job.timeout)
+    backend = "auto" if job.finds_backend else job.backend
+    request = Request(backend, job.nic_filter, job.nic_port, len(set(hosts)) > 1, job.share, job.timeout)
     own = world.attempt(lambda: world.meanwhile(lambda: examine(request)) if host.rank == 0 else None)
     answers = list(filter(None, world.exchange(own, only_to_leader=True)))
     found: dict[Finding, list[str]] = defaultdict(list)

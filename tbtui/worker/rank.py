@@ -70,7 +70,7 @@ class _Rank:
         self._ends_at = self._plan.duration
         self._stage = Stage(world, host, found, self._plan.values)
         rank = found.ranks[world.comm.rank]
-        self._sensors = Sensors(rank, found.job.backend, found.job.number("IB_PORT_NUMBER") or 1)
+        self._sensors = Sensors(rank, found.job.backend, found.job.nic_port)
 
     def serve(self, remarks: list[Remark]) -> None:
         world, found = self._world, self._found

@@ -50,8 +50,7 @@ def survey(world: Team, host: MPI.Intracomm, job: Job) -> Survey:
     sdma_off = job.backend == "hip" and os.environ.get("HSA_ENABLE_SDMA") == "0"
     rank = Rank(number, socket.gethostname(), backend.devices, os.getpid(), environment.masks(), sdma_off=sdma_off)
     rank = replace(rank, switch=leaf_switch(os.environ), variables=environment.of_libraries())
-    port = job.number("IB_PORT_NUMBER") or 1
-    rank = world.attempt(lambda: inventory.describe(rank, job.backend, job.nic_filter, port))
+    rank = world.attempt(lambda: inventory.describe(rank, job.backend, job.nic_filter, job.nic_port))
     if rank.nics:
         rank = replace(rank, versions=rank.versions | _verbs_version())
     if job.backend != "cpu" and not problem and job.pattern.needs_collectives:

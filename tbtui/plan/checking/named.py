@@ -9,6 +9,7 @@ from tbtui.plan.checking.networks import Network, Pair
 from tbtui.plan.ports import Port
 from tbtui.plan.site import Site
 from tbtui.record.events import Rank
+from tbtui.record.parts import local_name
 
 _FORMS = "Write them like R1:G2, node01:mlx5_2, R1:G2>R0:G3 or node01, with commas."
 
@@ -98,7 +99,7 @@ def _full_name(ranks: list[Rank], local: str, text: str) -> str:
     names = [
         name for rank in ranks for name in (*(d.name for d in rank.devices + rank.cpus), *(n.name for n in rank.nics))
     ]
-    by_local = {name.partition(":")[2]: name for name in reversed(names)}
+    by_local = {local_name(name): name for name in reversed(names)}
     if found := next((name for own, name in by_local.items() if own.casefold() == local.casefold()), None):
         return found
     raise UsageError(f"SUSPECTS names {text}, but {ranks[0].host} has no such part. {suggest(local, sorted(by_local))}")

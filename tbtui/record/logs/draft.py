@@ -26,6 +26,7 @@ from tbtui.record.events import (
     Tuning,
 )
 from tbtui.record.logs.work import Work, rounds_of
+from tbtui.record.parts import local_name
 
 # They stand for the slowest and the fastest GPU of a round, where the log does not say which those were.
 UNNAMED_GPUS = ("Gmin", "Gmax")
@@ -180,6 +181,6 @@ def rank_of(name: str) -> int:
 
 
 def _device(name: str) -> Device:
-    local = name.partition(":")[2]
+    local = local_name(name)
     index = -1 - UNNAMED_GPUS.index(local) if local in UNNAMED_GPUS else int(local[1:])
     return Device(name, rank_of(name), index, model="", ordinal=index if local[0] == "G" else None)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from tbtui.record.logs.draft import Draft
 from tbtui.record.logs.endings import cut_short, with_figures
-from tbtui.record.logs.lines import Line, tells_of_a_death
+from tbtui.record.logs.lines import Line, Origin, tells_of_a_death
 from tbtui.record.logs.work import Result, Work, unlisted_devices
 
 _NUMBER = r"([0-9]{1,12}(?:\.[0-9]{1,9})?(?:e[+-][01][0-9])?)"
@@ -44,16 +44,16 @@ class _Output:
 
 def read(lines: Iterable[Line]) -> list[Draft]:
     outputs: list[_Output] = []
-    current: dict[tuple[int | None, str | None], _Output] = {}
+    current: dict[Origin, _Output] = {}
     for line in lines:
-        output = current.get(printer := (line.task, line.host))
+        output = current.get(line.origin)
         key, cells = _parse(line)
         if invalid := _INVALID.match(line.text):
             # Its first warning stands just above the rates.
             key = _PARTS[0] if invalid[0].endswith("INVALID RUN") or not output else ""
         if key and not (output and output.goes_on_with(key)):
             outputs.append(output := _Output(line))
-            current[printer] = output
+            current[line.origin] = output
         if output and invalid:
             output.invalid = output.invalid or line
         elif output and key:

@@ -30,6 +30,10 @@ _DEATH = re.compile(
 )
 
 
+# The task and the host that a line came from. The lines of several may be interleaved.
+Origin = tuple[int | None, str | None]
+
+
 @dataclass(slots=True)
 class Line:
     number: int
@@ -39,6 +43,10 @@ class Line:
     host: str | None = None
     # The file ends within it, or it is too long.
     cut: bool = False
+
+    @property
+    def origin(self) -> Origin:
+        return self.task, self.host
 
 
 def clean_lines(file: BinaryIO, opening: re.Pattern[str]) -> Iterator[Line]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from tbtui.record.events import Device, Notice
 from tbtui.record.logs.draft import Draft
 from tbtui.record.logs.endings import cut_short, refuse_mixed, said, with_figures
-from tbtui.record.logs.lines import Line, quote
+from tbtui.record.logs.lines import Line, Origin, quote
 from tbtui.record.logs.work import Result, Work
 from tbtui.record.operations import ALIASES
 
@@ -82,11 +82,11 @@ class _Printer:
 
 
 def read(lines: Iterable[Line]) -> list[Draft]:
-    printers: dict[tuple[int | None, str | None], _Printer] = {}
+    printers: dict[Origin, _Printer] = {}
     for line in lines:
-        if (printer := (line.task, line.host)) not in printers:
-            printers[printer] = _Printer()
-        printers[printer].add(line)
+        if line.origin not in printers:
+            printers[line.origin] = _Printer()
+        printers[line.origin].add(line)
     for one in printers.values():
         one.close()
     return with_figures([draft for one in printers.values() for draft in _joined(one.drafts)])

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from tbtui.record.logs.collectives.rows import Columns
 from tbtui.record.logs.collectives.table import Gpu, Table
 from tbtui.record.logs.endings import refuse_mixed
-from tbtui.record.logs.lines import Line, tells_of_a_death
+from tbtui.record.logs.lines import Line, Origin, tells_of_a_death
 
 # In the order in which they are printed.
 STAGES = {
@@ -41,10 +41,10 @@ _LIBRARY = re.compile(
 
 def split(lines: Iterable[Line]) -> list[Table]:
     tables: list[Table] = []
-    current: dict[tuple[int | None, str | None], Table] = {}
+    current: dict[Origin, Table] = {}
     left_open = set()
     for line in lines:
-        table = current.get(printer := (line.task, line.host))
+        table = current.get(line.origin)
         if stage := _STAGE.match(line.text):
             name = str(stage.lastgroup)
             if table is None or _begins_anew(table, name, line.text):
@@ -56,7 +56,7 @@ def split(lines: Iterable[Line]) -> list[Table]:
                 if table and table.stage < _POSITIONS["bounds"] and _POSITIONS[name] < _POSITIONS["placing"]:
                     left_open.add(printer)
                 tables.append(table := Table(line))
-                current[printer] = table
+                current[line.origin] = table
             _add_stage(table, name, line)
         elif _ERROR.search(line.text):
             _add_error(tables, table, line)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from tbtui.record.events import Setting
 from tbtui.record.logs.draft import Draft
-from tbtui.record.logs.lines import LONGEST_MESSAGE, Line, quote, tells_of_a_death
+from tbtui.record.logs.lines import LONGEST_MESSAGE, Line, Origin, quote, tells_of_a_death
 from tbtui.record.logs.transferbench.details import TEST
 from tbtui.record.logs.transferbench.presets import ANY_TITLE, Preset, announced_by
 from tbtui.record.logs.transferbench.sheet import Row, Sheet, value_of, words_of
@@ -129,11 +129,11 @@ class Section:
 
 def split(lines: Iterable[Line]) -> list[Section]:
     sections: list[Section] = []
-    current: dict[tuple[int | None, str | None], Section] = {}
+    current: dict[Origin, Section] = {}
     for line in lines:
-        if (before := current.get(printer := (line.task, line.host))) is None:
+        if (before := current.get(line.origin)) is None:
             sections.append(before := Section(line))
-        section = current[printer] = before.add(line)
+        section = current[line.origin] = before.add(line)
         if section is not before:
             sections.append(section)
     return sorted(sections, key=lambda section: section.sheet.draft.line)
