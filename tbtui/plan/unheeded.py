@@ -11,6 +11,7 @@ from tbtui.plan.job import Job
 from tbtui.plan.options import OPTIONS
 from tbtui.plan.patterns.lines import LinesPattern
 from tbtui.record.events import Round
+from tbtui.units import first_few
 
 _FOREIGN = {*foreign.LACKING_PARTS, *foreign.LACKING_SWITCHES, *foreign.WITHOUT_EFFECT}
 _KNOWN = {*OPTIONS, *_FOREIGN, *(name for names in foreign.KINDRED for name in names)}
@@ -107,8 +108,7 @@ def _whose(name: str, names: list[str], of_twins: str) -> str:
     takers = [taker for taker, taken in _takers().items() if name in taken]
     if not takers:
         return f"It is an older name of {next(kin[0] for kin in foreign.KINDRED if name in kin)}."
-    more = f" and {len(takers) - _NAMED_PRESETS} more" * (len(takers) > _NAMED_PRESETS)
-    return f"It belongs to {', '.join(takers[:_NAMED_PRESETS])}{more}."
+    return f"It belongs to {first_few(takers, _NAMED_PRESETS)}."
 
 
 @cache

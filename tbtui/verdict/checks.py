@@ -10,7 +10,7 @@ from tbtui.extras import extra
 from tbtui.record import steps
 from tbtui.record.run import Run
 from tbtui.record.totals import Floats
-from tbtui.units import plural
+from tbtui.units import first_few, plural
 from tbtui.verdict.causes import Explainer
 from tbtui.verdict.fabric import Fabric, Mask
 from tbtui.verdict.figures import Figures
@@ -128,5 +128,4 @@ def _lacking(run: Run) -> Iterator[str]:
 
 
 def _some(names: list[str]) -> str:
-    names = list(dict.fromkeys(names))
-    return ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+    return first_few(list(dict.fromkeys(names)), _NAMED)

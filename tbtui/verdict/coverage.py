@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from tbtui.record.run import Run
-from tbtui.units import plural
+from tbtui.units import first_few, plural
 from tbtui.verdict.fabric import EXCUSES, MEDIA, Fabric, Mask
 from tbtui.verdict.figures import Figures
 from tbtui.verdict.findings import NOUNS
@@ -39,8 +39,7 @@ def describe(run: Run, fabric: Fabric, figures: Figures, judged: Mask, against: 
     elif count := int((lonely & np.isin(fabric.medium, _BETWEEN_DEVICES)).sum()):
         doubts.append(f"{plural(count, 'transfer')} between GPUs or NICs had too few peers to be judged.")
     elif names := _unexamined(fabric, judged, measured & brief & ~excused | _without_path(run, fabric)):
-        more = f" and {len(names) - 1:,} more" * (len(names) > 1)
-        doubts.append(f"{names[0]}{more} had only transfers that were too brief to judge or had no path.")
+        doubts.append(f"{first_few(names, 1)} had only transfers that were too brief to judge or had no path.")
     # An endless plan may end before its newest round has a sample.
     if unmeasured and run.end and not run.header.endless:
         doubts.append(f"{plural(unmeasured, 'transfer')} of the plan did not run.")

@@ -11,7 +11,7 @@ from tbtui.record.parts import is_gpu
 from tbtui.record.run import Run
 from tbtui.record.tasks import Task, group_name
 from tbtui.record.totals import Floats
-from tbtui.units import format_rate, plural
+from tbtui.units import first_few, format_rate, plural
 from tbtui.verdict.fabric import Ints, Mask
 from tbtui.verdict.findings import Problem, Suspect
 from tbtui.verdict.levels import LEAST_LOSS, split
@@ -132,11 +132,7 @@ def _suspect(workers: Workers, tasks: list[Task], problem: Problem, evidence: li
     one = Suspect(group_name(devices), "group", problem, workers.hosts(devices), evidence=tuple(evidence), slots=slots)
     if len(devices) == 1:
         return replace(one, kind="gpu" if is_gpu(devices[0]) else "cpu")
-    return replace(one, evidence=(*evidence, f"Its devices: {_some(devices)}."), members=devices)
-
-
-def _some(names: tuple[str, ...] | list[str]) -> str:
-    return ", ".join(names[:_NAMED]) + f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+    return replace(one, evidence=(*evidence, f"Its devices: {first_few(devices, _NAMED)}."), members=devices)
 
 
 def _wrong(workers: Workers, run: Run) -> Iterator[Suspect]:
@@ -147,7 +143,7 @@ def _wrong(workers: Workers, run: Run) -> Iterator[Suspect]:
             by_worker.setdefault(task.operation.devices, []).append(task)
     for devices, (first, *more) in by_worker.items():
         wrong = run.wrong_results[first.round, first.number]
-        where = f" on {_some(wrong.devices)}" * (0 < len(wrong.devices) < len(devices))
+        where = f" on {first_few(wrong.devices, _NAMED)}" * (0 < len(wrong.devices) < len(devices))
         evidence = [f"{first.operation.title} has a wrong result{where}: {wrong.reason.rstrip('.')}."]
         evidence += [f"So it is with {plural(len(more), 'more operation')}."] * bool(more)
         yield replace(_suspect(workers, [first, *more], "wrong data", evidence), since=wrong.t)
@@ -181,7 +177,8 @@ def _describe(run: Run, workers: Workers, now: Timings, judged: Mask, against: s
     if not run.index.flows and not judged.any():
         doubts.append(f"No operation could be judged{': ' * bool(reasons)}{reasons}.")
     elif not run.index.flows and unseen and run.end:
-        doubts.append(f"{_some([group_name(workers.devices[worker]) for worker in unseen])} could not be compared.")
+        names = [group_name(workers.devices[worker]) for worker in unseen]
+        doubts.append(f"{first_few(names, _NAMED)} could not be compared.")
     if run.end and not run.header.endless and (count := int(np.sum(left.get("not measured", 0)))):
         doubts.append(f"{plural(count, 'operation')} of the plan did not run.")
     return doubts, coverage

@@ -7,6 +7,7 @@ from tbtui.plan.grammar.lines import Config
 from tbtui.plan.grammar.words import MEMORY
 from tbtui.plan.site import BackendName, require_memory
 from tbtui.record.executors import NAME_BY_LETTER, ON_GPU
+from tbtui.units import first_few
 
 _OLD_U = "U is uncached GPU memory. Up to TransferBench 1.59 it was pageable host memory, which is now H."
 _NAMED = 3
@@ -35,5 +36,4 @@ def remarks(config: Config, backend: BackendName) -> Iterator[str]:
     if any(leg.sources for line in config.lines for entry in line.entries if entry.laps for leg in entry.legs):
         yield "A ping-pong writes only its flags, so the sources that it names are not read."
     if skipped := config.passed_over:
-        more = f" and {len(skipped) - _NAMED:,} more" * (len(skipped) > _NAMED)
-        yield f"Taken as a comment, although it lacks the #: the text at {', '.join(skipped[:_NAMED])}{more}."
+        yield f"Taken as a comment, although it lacks the #: the text at {first_few(skipped, _NAMED)}."

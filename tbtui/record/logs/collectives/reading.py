@@ -12,6 +12,7 @@ from tbtui.record.logs.collectives.table import Table
 from tbtui.record.logs.draft import Draft
 from tbtui.record.logs.endings import cut_short, said
 from tbtui.record.logs.work import Result, Work, unlisted_devices
+from tbtui.units import first_few
 
 _IN_BOUNDS = re.compile(r":\s*0(?!\s*[0-9F])")
 _USUAL = ("float", "sum", "none", "", "root0", "root-1")
@@ -58,9 +59,8 @@ def _draft(table: Table) -> Draft:
     draft = Draft("", first.number, first.task, first.host, table.version or None, layout="collective")
     draft.settings = [Setting(name, value, "log", _MEANINGS.get(name, "")) for name, value in table.settings.items()]
     if lines := list(table.damaged):
-        more = f" and {len(lines) - _SHOWN:,} more" * (len(lines) > _SHOWN)
         why = "cut short or damaged" if table.columns and table.columns.are_known else "under no header that is known"
-        draft.remarks.append(f"Rows that are {why} are left out: line {', '.join(map(str, lines[:_SHOWN]))}{more}.")
+        draft.remarks.append(f"Rows that are {why} are left out: line {first_few(lines, _SHOWN)}.")
     if table.rows and all(side.check == "N/A" for row in table.rows for side in row.sides):
         draft.remarks.append("The run did not check its data.")
     return draft
