@@ -51,10 +51,10 @@ def split(lines: Iterable[Line]) -> list[Table]:
                 if _POSITIONS[name] > _POSITIONS["bounds"]:
                     continue
                 # A run that never ended may be one that goes on here, without a banner.
-                if printer in left_open and _POSITIONS[name] >= _POSITIONS["placing"]:
+                if line.origin in left_open and _POSITIONS[name] >= _POSITIONS["placing"]:
                     refuse_mixed(line.number)
                 if table and table.stage < _POSITIONS["bounds"] and _POSITIONS[name] < _POSITIONS["placing"]:
-                    left_open.add(printer)
+                    left_open.add(line.origin)
                 tables.append(table := Table(line))
                 current[line.origin] = table
             _add_stage(table, name, line)
