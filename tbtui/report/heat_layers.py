@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbtui.record.events import Tuning
+from tbtui.record.executors import WITHOUT_SUB_EXECS
 from tbtui.record.links import Flow, Link, Slots
 from tbtui.record.run import Run
 from tbtui.record.traits import Traits, tuning_fields
@@ -123,6 +124,6 @@ def _kind(traits: Traits, phase: int, beside: bool, in_ring: bool) -> Kind:
         way = "" if traits.laps else "two-way" if traits.company else "one-way"
     way = " ".join([way, *(word for word in traits.placing if word in ("pull", "third"))]).strip()
     memory = "" if _USUAL_MEMORY.issuperset(traits.memory) else ">".join(traits.memory)
-    sub_execs = 0 if traits.laps or traits.executor == "DMA" else traits.sub_execs
+    sub_execs = 0 if traits.laps or traits.executor in WITHOUT_SUB_EXECS else traits.sub_execs
     size = 0 if traits.laps else traits.bytes
     return Kind(phase, traits.executor, beside, traits.laps > 0, way, size, crowd, sub_execs, memory, traits.tuning)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tbtui.record.events import Ring, Round
+from tbtui.record.executors import ON_GPU
 from tbtui.record.links import RingLinks
 from tbtui.record.routes import GPU_MEMORY
 from tbtui.record.run import RoundState, Run
@@ -99,7 +100,7 @@ def banner(benchmark: str, run: Run, mode: str = "") -> Iterator[str]:
     if first is None:
         return
     memory = first.src_memory if first.sources else first.dst_memory
-    on_gpu, in_gpu = first.executor in ("GFX", "DMA"), memory in GPU_MEMORY.values()
+    on_gpu, in_gpu = first.executor in ON_GPU, memory in GPU_MEMORY.values()
     queue_pairs = max((flow.transfer.sub_execs for flow in run.index.flows if flow.transfer.path == "verbs"), default=0)
     folded = words.folding(header)
     yield f"{'GPU-' * on_gpu}{first.executor} {benchmark} benchmark:"

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tbtui.record.events import NO_MEMORY, Round, Spot
+from tbtui.record.executors import WITHOUT_SUB_EXECS
 from tbtui.record.links import Flow, Link, Slots
 from tbtui.record.run import Run
 from tbtui.record.traits import Traits, tuning_fields
@@ -174,7 +175,7 @@ def _facets(link: Link, round_: Round, traits: list[Traits]) -> dict[str, Value]
     facets["exe"] = kind.executor
     facets["by"] = "" if transfer.exe in ends or kind.laps else transfer.exe
     facets |= {"laps": kind.laps} if kind.laps else {"size": kind.bytes or ""}
-    facets["SEs"] = "" if kind.laps or kind.executor == "DMA" else kind.sub_execs or ""
+    facets["SEs"] = "" if kind.laps or kind.executor in WITHOUT_SUB_EXECS else kind.sub_execs or ""
     facets["memory"] = ">".join(kind.memory)
     facets["mode"] = " ".join(word for word in kind.placing + kind.company if word != "third")
     if transfer.src_nic and transfer.dst_nic and link.ring is not None:

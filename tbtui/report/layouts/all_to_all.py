@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from tbtui.record.events import Header, Round
+from tbtui.record.executors import ON_GPU
 from tbtui.record.links import Flow
 from tbtui.record.run import Run
 from tbtui.record.totals import Rates
@@ -43,7 +44,7 @@ def _tables(run: Run, rates: Rates) -> Iterator[str]:
         if any(src != dst and flow.transfer.src == flow.transfer.dst for (src, dst), flow in placed):
             yield "Each device used only its own memory: these cells say nothing of the links."
         total = spread(map(cells.figure, flows))
-        timed = "GPU" if any(flow.transfer.executor in ("GFX", "DMA") for flow in flows) else "Tx"
+        timed = "GPU" if any(flow.transfer.executor in ON_GPU for flow in flows) else "Tx"
         yield ""
         yield f"Average   bandwidth ({timed} Timed): {format_rate(total.avg, 3):>8} GB/s"
         yield f"Aggregate bandwidth ({timed} Timed): {format_rate(total.sum, 3):>8} GB/s"

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from tbtui.record.events import Header
+from tbtui.record.executors import ON_GPU
 from tbtui.record.links import Flow
 from tbtui.record.run import Run
 from tbtui.record.totals import Rates
@@ -79,7 +80,7 @@ def _title(run: Run, cells: Cells, ways: int) -> str:
     if cells.all_by_nic:
         return f"{title} ({'NIC chosen by MPI' if 'mpi' in run.index.paths else 'NIC RDMA Using Nearest Device'})"
     sides = "Remote read / Local write" if reads_remotely(run) else "Local read / Remote write"
-    on_gpu = next((f.transfer.executor for f in run.index.flows if f.transfer.executor in ("GFX", "DMA")), None)
+    on_gpu = next((f.transfer.executor for f in run.index.flows if f.transfer.executor in ON_GPU), None)
     return f"{title} [{sides}] ({f'GPU-Executor: {on_gpu}' if on_gpu else 'Executor: CPU'})"
 
 
