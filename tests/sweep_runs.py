@@ -8,7 +8,8 @@ from synthetic import make_job
 from tbtui.plan import preset as presets
 from tbtui.plan.choices import choose
 from tbtui.plan.job import assumed_ranks, make_plan
-from tbtui.record.events import FORMAT, Header, Tick, decode, encode
+from tbtui.record.codec import decode, encode
+from tbtui.record.events import FORMAT, Header, Tick
 from tbtui.record.routes import route
 from tbtui.record.run import Run
 from tbtui.report import layouts
