@@ -9,8 +9,9 @@ from msgspec import Struct
 from tbtui.errors import UsageError
 from tbtui.plan import patterns
 from tbtui.plan.choices import Choice, Values
+from tbtui.plan.limits import require_within_limits
 from tbtui.plan.options import OPTIONS
-from tbtui.plan.rounds import Results, RoundBuilder, require_within_limits
+from tbtui.plan.rounds import Results, RoundBuilder
 from tbtui.plan.site import ASSUMED, BackendName, Site
 from tbtui.plan.sparse.shape import Shape
 from tbtui.record.events import Device, Nic, Rank, Required, Round, Setting
@@ -68,6 +69,10 @@ class Job(Struct, frozen=True):
     @property
     def nic_filter(self) -> str:
         return str(self.choices["TB_NIC_FILTER"].value)
+
+    @property
+    def nic_port(self) -> int:
+        return self.number("IB_PORT_NUMBER") or 1
 
 
 class Plan(NamedTuple):

@@ -5,9 +5,10 @@ from collections import Counter
 import numpy as np
 
 from tbtui.record.run import Run
-from tbtui.units import plural
+from tbtui.units import first_few, plural
 from tbtui.verdict.fabric import EXCUSES, MEDIA, Fabric, Mask
 from tbtui.verdict.figures import Figures
+from tbtui.verdict.findings import NOUNS
 
 _BETWEEN_DEVICES = [MEDIA.index(medium) for medium in ("GPU links", "pod links", "NIC links")]
 
@@ -38,8 +39,7 @@ def describe(run: Run, fabric: Fabric, figures: Figures, judged: Mask, against: 
     elif count := int((lonely & np.isin(fabric.medium, _BETWEEN_DEVICES)).sum()):
         doubts.append(f"{plural(count, 'transfer')} between GPUs or NICs had too few peers to be judged.")
     elif names := _unexamined(fabric, judged, measured & brief & ~excused | _without_path(run, fabric)):
-        more = f" and {len(names) - 1:,} more" * (len(names) > 1)
-        doubts.append(f"{names[0]}{more} had only transfers that were too brief to judge or had no path.")
+        doubts.append(f"{first_few(names, 1)} had only transfers that were too brief to judge or had no path.")
     # An endless plan may end before its newest round has a sample.
     if unmeasured and run.end and not run.header.endless:
         doubts.append(f"{plural(unmeasured, 'transfer')} of the plan did not run.")
@@ -66,8 +66,7 @@ def _unexamined(fabric: Fabric, judged: Mask, skipped: Mask) -> list[str]:
 def _judged(fabric: Fabric, judged: Mask, against: str) -> str:
     passed = np.unique([side[judged] for level in ("end", "host") for side in fabric.ends[level]])
     kinds = Counter[str](fabric.parts[part].kind for part in passed.tolist())
-    nouns = {"gpu": "GPU", "nic": "NIC", "cpu": "NUMA node", "host": "host"}
-    parts = ", ".join(plural(kinds[kind], noun) for kind, noun in nouns.items() if kinds[kind])
+    parts = ", ".join(plural(kinds[kind], noun) for kind, noun in NOUNS.items() if kinds[kind])
     share = f"{judged.sum():,} of {plural(len(judged), 'transfer')}"
     return f"Judged {share} against {against}{f' ({parts})' * bool(parts)}."
 
