@@ -9,7 +9,7 @@ from textual.message import Message
 from tbtui.report import verdict_words, words
 from tbtui.report.sheets import sheets_of
 from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas, Span, length, shorten
+from tbtui.ui.canvas import LOGO, Canvas, Span, length, shorten
 from tbtui.ui.frame import Frame
 from tbtui.ui.pane import RunPane
 from tbtui.units import format_clock, plural
@@ -35,7 +35,7 @@ class TitleBar(RunPane):
         run = self.frame.run
         state = self._state()
         room = canvas.width - length(state) - 1
-        x = canvas.put(0, 0, (" tbtui ", palette.badge(palette.ACCENT)), (f" {run.header.preset} ", palette.STRONG))
+        x = canvas.put(0, 0, LOGO, (f" {run.header.preset} ", palette.STRONG))
         x = canvas.put(x, 0, (f"phase {self.frame.phase + 1} " * bool(run.earlier), palette.ACCENT))
         load = _load(self.frame)
         hardware = shorten(self.frame.catalogue.hardware, max(room - x - len(load) - 3, 1))

@@ -15,6 +15,8 @@ from tbtui.ui import palette
 
 Span = tuple[str, Style]
 
+LOGO: Span = (" tbtui ", palette.badge(palette.ACCENT))
+
 
 def length(spans: Iterable[Span]) -> int:
     return sum(len(text) for text, _ in spans)
@@ -27,6 +29,12 @@ def shorten(text: str, width: int) -> str:
 def keep_end(text: str, width: int) -> str:
     """For hosts, paths and metrics, which differ at their end."""
     return text if len(text) <= width else "…" + text[len(text) - max(width - 1, 0) :]
+
+
+def host_label(host: str, width: int = 20) -> str:
+    """Without the domain."""
+    name = host.partition(".")[0] if not host.replace(".", "").isdigit() else host
+    return keep_end(name, width)
 
 
 class Row(NamedTuple):
@@ -100,6 +108,17 @@ class Canvas:
             self.put(x, row, ("│", style))
             self.put(x + width - 1, row, ("│", style))
         self.put(x, y + height - 1, (f"╰{'─' * (width - 2)}╯", style))
+
+    def border(self, style: Style = palette.BORDER) -> None:
+        self.box(0, 0, self.width, self.height, style)
+
+    def divider(self, y: int, style: Style = palette.BORDER) -> None:
+        self.put(0, y, (f"├{'─' * (self.width - 2)}┤", style))
+
+    def cursor(self, y: int, width: int | None = None) -> None:
+        """Marks a row inside the border, by default all of it."""
+        self.put(1, y, ("▸", palette.ACCENT))
+        self.tint(1, y, self.width - 2 if width is None else width, palette.CURSOR)
 
     def scrollbar(self, top: int, rows: int, offset: int, total: int) -> None:
         """A thumb on the right edge, if there is more than `rows` lines to see."""

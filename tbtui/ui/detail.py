@@ -33,7 +33,7 @@ class DetailPage(ChartPane):
     def draw(self, canvas: Canvas) -> None:
         frame, link = self.chart.frame, self.selection.selected(self.chart.frame)
         if link is None:
-            canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+            canvas.border()
             canvas.centre(("The link's round has not begun at this time.", palette.DIM))
             return
         self.top, self._link = self.top * (link == self._link), link
@@ -79,7 +79,7 @@ class DetailPage(ChartPane):
             detail_spread.draw(canvas, place, spread, line)
 
     def _draw_border(self, canvas: Canvas, frame: Frame, link: int, lines: list[Line]) -> None:
-        canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+        canvas.border()
         name = (f" {link_words.name(frame, link)} ", palette.STRONG)
         mark = (f"{MARK} " * (link in self.selection.marked), palette.FAIR)
         canvas.put(2, 0, name, mark, *link_cells.hosts(frame, link, 0), (" ", palette.DIM))

@@ -30,7 +30,7 @@ def resample(times: Floats, values: Floats, start: float, stop: float, count: in
 class AggregateGraph(RunPane):
     def draw(self, canvas: Canvas) -> None:
         run = self.frame.run
-        canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+        canvas.border()
         after_title = canvas.put(2, 0, (" Aggregate ", palette.STRONG), ("CPU timed, GB/s ", palette.DIM))
         rows, cells = canvas.height - 2, canvas.width - _AXIS_WIDTH - 2
         curve = run.aggregate_timeline()

@@ -11,9 +11,8 @@ from tbtui.record.links import Slots
 from tbtui.report.heat_map import FAILED, NO_PATH, NO_PEERS, NOTHING, UNMEASURED, Cells, Readings
 from tbtui.report.heat_scale import HOTTEST, Scale
 from tbtui.ui import link_words, palette
-from tbtui.ui.canvas import Canvas, Span, length
+from tbtui.ui.canvas import Canvas, Span, host_label, length
 from tbtui.ui.frame import BLAMED, Frame, Side
-from tbtui.ui.ring_panel import host_label
 
 # By level, for a terminal that has no colours.
 SHADING = "░░▒▒▒▒▒▓▓▓▓▓████"

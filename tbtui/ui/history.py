@@ -94,7 +94,7 @@ class HistoryTab(ChartPane):
     def draw(self, canvas: Canvas) -> None:
         frame, over = self.chart.frame, self.over
         what, in_hand, self._listed = self._choose(frame, over), self.link_in_hand(), {}
-        canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+        canvas.border()
         x = canvas.put(2, 0, (" History ", palette.STRONG))
         if in_hand is None:
             canvas.centre((self.why_empty, palette.DIM))

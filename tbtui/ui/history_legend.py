@@ -33,8 +33,7 @@ def draw(
         canvas.put(x, y, *(more if x + length(more) < canvas.width - 1 else []))
         canvas.put(2, y, (MARK * (link in marked), palette.FAIR))
         if link == in_hand and y > 0:
-            canvas.put(1, y, ("▸", palette.ACCENT))
-            canvas.tint(1, y, canvas.width - 2, palette.CURSOR)
+            canvas.cursor(y)
 
 
 def signs(frame: Frame, lines: list[Line], over: str | None) -> list[Span]:

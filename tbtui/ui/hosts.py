@@ -114,7 +114,7 @@ class HostsTab(RunPane, ScrollingPane, can_focus=True):
         skipped = self.top - hosts.starts[first]
         for y, line in enumerate(islice(lines, skipped, skipped + rows), 1):
             canvas.put(2, y, *line())
-        canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+        canvas.border()
         # The host whose own title has scrolled away.
         rank = hosts.header.ranks[first]
         canvas.put(2, 0, (" Hosts ", palette.STRONG), (f"R{rank.rank} {rank.host} " * (skipped > 0), palette.DIM))

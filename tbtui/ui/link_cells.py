@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from tbtui.record.totals import Floats
 from tbtui.report.comparison import change
 from tbtui.ui import palette
-from tbtui.ui.canvas import Span, shorten
+from tbtui.ui.canvas import Span, host_label, shorten
 from tbtui.ui.frame import BLAMED, Frame, Side, figure
-from tbtui.ui.ring_panel import host_label
 from tbtui.units import format_change
 
 WIDEST_END = 18

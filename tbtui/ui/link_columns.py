@@ -9,10 +9,9 @@ import numpy as np
 from tbtui.record.totals import Floats
 from tbtui.ui import link_cells as cells
 from tbtui.ui import palette
-from tbtui.ui.canvas import Span, shorten
+from tbtui.ui.canvas import Span, host_label, shorten
 from tbtui.ui.facets import Facet
 from tbtui.ui.frame import Frame, figure
-from tbtui.ui.ring_panel import host_label
 
 GAP = 1
 _WIDEST_FACET = 18

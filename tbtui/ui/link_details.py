@@ -14,7 +14,7 @@ _UNBROKEN_SPACE = "\xa0"
 
 def draw(canvas: Canvas, y: int, frame: Frame, link: int) -> None:
     side, flow = frame.leading(link)
-    canvas.put(0, y, (f"├{'─' * (canvas.width - 2)}┤", palette.BORDER))
+    canvas.divider(y)
     if flow is None:
         return
     usual = f"{figure(side.usual[link])} {side.unit(link)}"

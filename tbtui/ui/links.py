@@ -88,11 +88,10 @@ class LinkTable(LinkPane, ScrollingPane, can_focus=True):
             elif frame.catalogue.rounds[link] == running:
                 canvas.put(2, y, ("●", palette.GOOD))
             if link == in_hand:
-                canvas.put(1, y, ("▸", palette.ACCENT))
-                canvas.tint(1, y, canvas.width - 2, palette.CURSOR)
+                canvas.cursor(y)
         if in_hand is None:
             canvas.put(FIRST_COLUMN, 1, (self.why_empty, palette.DIM))
-        canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+        canvas.border()
         if footing and in_hand is not None:
             link_details.draw(canvas, rows + 1, frame, in_hand)
         self._draw_titles(canvas)

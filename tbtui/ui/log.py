@@ -114,6 +114,6 @@ class LogTab(RunPane, ScrollingPane, can_focus=True):
         for y, (lead, line, style) in enumerate(lines[self.top : self.top + rows], 1):
             canvas.put(1, y, (lead, palette.DIM))
             canvas.put(_TEXT_COLUMN, y, (line, style))
-        canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+        canvas.border()
         canvas.put(2, 0, (" Log ", palette.STRONG))
         canvas.scrollbar(1, rows, self.top, len(lines))

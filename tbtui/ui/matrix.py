@@ -55,7 +55,7 @@ class MatrixTab(HeatPane):
     def draw(self, canvas: Canvas) -> None:
         if not (view := self._follow()):
             self._shown = self._link = None
-            canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+            canvas.border()
             canvas.centre((self.why_empty, palette.DIM))
             return
         view.fit(canvas.width, canvas.height, has_halves=not self.is_plain)

@@ -3,9 +3,8 @@
 from rich.style import Style
 
 from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas, keep_end
+from tbtui.ui.canvas import Canvas, host_label, keep_end
 from tbtui.ui.matrix_zoom import CORNER, Zoom
-from tbtui.ui.ring_panel import host_label
 
 
 def draw_rows(canvas: Canvas, zoom: Zoom, rows: range, cursor: int, suspects: set[str]) -> None:

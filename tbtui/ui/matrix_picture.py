@@ -56,7 +56,7 @@ class Picture:
         draw_cursor(canvas, zoom, cells, *here)
         matrix_labels.draw_rows(canvas, zoom, view.rows, row, frame.suspect_devices)
         matrix_labels.draw_columns(canvas, zoom, view.columns, column, frame.suspect_devices)
-        canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+        canvas.border()
         canvas.scrollbar(zoom.corner[1], zoom.lines, view.rows.start, zoom.axis.count * zoom.halves // 2)
         # Cells with figures spell their states out, where there is room.
         unspelt = cells.shades[~np.isin(cells.shades, spelt_out(zoom.width))]

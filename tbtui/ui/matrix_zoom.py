@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tbtui.report.heat_layers import Layer
 from tbtui.report.heat_map import UNFOLDED, Axis
-from tbtui.ui.ring_panel import host_label
+from tbtui.ui.canvas import host_label
 
 CORNER = "src\\dst"
 # Of a figure with its cursor and its mark: rounded, and as the tables have it.

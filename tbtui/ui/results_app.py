@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from tbtui.rules.analysis import RuleChoice
 from tbtui.rules.sources import read_results
 from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas
+from tbtui.ui.canvas import LOGO, Canvas
 from tbtui.ui.key_bar import KeyBar
 from tbtui.ui.pane import Pane
 from tbtui.ui.shell import Shell
@@ -22,7 +22,7 @@ class FileTitle(Pane):
 
     def draw(self, canvas: Canvas) -> None:
         name = (f" {self._path}", palette.TEXT)
-        canvas.put(0, 0, (" tbtui ", palette.badge(palette.ACCENT)), (" Summary ", palette.STRONG), name)
+        canvas.put(0, 0, LOGO, (" Summary ", palette.STRONG), name)
 
 
 class ResultsViewer(Shell):

@@ -144,7 +144,7 @@ class RingDiagrams(HeatPane, ScrollingPane, can_focus=True):
 
 
 def _explain_absence(canvas: Canvas, run: Run) -> None:
-    canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+    canvas.border()
     canvas.put(2, 0, (" Rings ", palette.STRONG))
     canvas.centre(
         (f"The transfers of {run.header.preset} form no rings.", palette.STRONG),

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from tbtui.record.links import RingLinks
 from tbtui.record.run import Run
+from tbtui.ui.canvas import host_label
 from tbtui.ui.ring_layout import Look, Point, RingLayout
-from tbtui.ui.ring_panel import SIDE_CELLS, host_label
+from tbtui.ui.ring_panel import SIDE_CELLS
 
 # For a title, and for one with the minimum, average and maximum.
 _LEAST_PANEL_WIDTHS = (24, 36)

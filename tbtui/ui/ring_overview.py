@@ -14,11 +14,10 @@ from tbtui.report.figures import spread
 from tbtui.report.heat_map import Cells
 from tbtui.report.heat_scale import Scale
 from tbtui.ui import heat, palette, ring_heat
-from tbtui.ui.canvas import Canvas, Span, shorten
+from tbtui.ui.canvas import Canvas, Span, host_label, shorten
 from tbtui.ui.frame import BLAMED, Frame, figure
 from tbtui.ui.heat_pane import HeatPane
 from tbtui.ui.pane import ScrollingPane
-from tbtui.ui.ring_panel import host_label
 from tbtui.units import plural
 
 # The box, and the line about the cursor.
@@ -105,7 +104,7 @@ class RingOverview(HeatPane, ScrollingPane, can_focus=True):
             )
             canvas.put_right(left - 2, y, (text[1:], palette.TEXT))
             canvas.put(left, y, *ring_heat.strip(ring, cells, row, self.is_plain))
-        canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+        canvas.border()
         self._draw_cursor(canvas, hops, cursor, left)
         self._draw_titles(canvas, [title for title, _, _ in columns], left)
         shown = np.isin(np.arange(len(frame.run.index.rings)), self._order)
@@ -125,8 +124,7 @@ class RingOverview(HeatPane, ScrollingPane, can_focus=True):
             stays = self._link is not None and self._link in ring.hops and not hops.is_troubled(worst)
             link = self._link if stays and self._link is not None else worst
         self._link = link
-        canvas.put(1, cursor - self.top + 1, ("▸", palette.ACCENT))
-        canvas.tint(1, cursor - self.top + 1, left - 2, palette.CURSOR)
+        canvas.cursor(cursor - self.top + 1, left - 2)
         canvas.put(2, canvas.height - 2, *hops.about(ring, link, canvas.width - 4))
 
     def _draw_titles(self, canvas: Canvas, titles: list[str], left: int) -> None:

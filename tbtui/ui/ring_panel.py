@@ -7,7 +7,7 @@ from rich.style import Style
 from tbtui.record.links import RingLinks
 from tbtui.report.figures import spread
 from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas, Span, keep_end, length
+from tbtui.ui.canvas import Canvas, Span, host_label, length
 from tbtui.ui.frame import Frame, figure
 from tbtui.ui.ring_layout import Point, RingLayout, Route
 
@@ -29,20 +29,8 @@ _LINES = {
 }
 
 
-def host_label(host: str, width: int = 20) -> str:
-    """Without the domain."""
-    name = host.partition(".")[0] if not host.replace(".", "").isdigit() else host
-    return keep_end(name, width)
-
-
 def draw_ring(
-    canvas: Canvas,
-    frame: Frame,
-    ring: RingLinks,
-    layout: RingLayout,
-    corner: Point,
-    width: int,
-    selected: int | None = None,
+    canvas: Canvas, frame: Frame, ring: RingLinks, layout: RingLayout, corner: Point, width: int, selected: int
 ) -> None:
     """Only what falls on the canvas is worked out."""
     _draw_frame(canvas, frame, ring, corner, width, layout.height + 2)

@@ -75,8 +75,7 @@ class SummaryTable(ScrollingPane):
         for y, line in enumerate(shown, self._first_row):
             _draw_line(canvas, y, line, width)
             if self.top + y - self._first_row == self.cursor:
-                canvas.put(1, y, ("▸", palette.ACCENT))
-                canvas.tint(1, y, canvas.width - 2, palette.CURSOR)
+                canvas.cursor(y)
         if not self._lines and not self.error:
             canvas.put(_INDENT, 1, ("Nothing matches." if self.analysis else "Reading…", palette.DIM))
         self._draw_frame(canvas)
@@ -110,7 +109,7 @@ class SummaryTable(ScrollingPane):
         return len(spans)
 
     def _draw_frame(self, canvas: Canvas) -> None:
-        canvas.box(0, 0, canvas.width, canvas.height, palette.BAD if self.error else palette.BORDER)
+        canvas.border(palette.BAD if self.error else palette.BORDER)
         canvas.put(2, 0, (" Rules ", palette.DIM), (f"{keep_end(self.rules_name, canvas.width - 40)} ", palette.STRONG))
         if self.analysis:
             results, notices = self.analysis.results, self.analysis.notices

@@ -102,19 +102,18 @@ class SuspectsPage(RunPane, ScrollingPane, can_focus=True):
             claim = shorten(verdict_words.claim(self.frame.run, suspect), canvas.width - 7)
             canvas.put(3, y, ("✗ ", palette.BAD), (claim, palette.TEXT))
             if self.top + y - 1 == cursor and y < canvas.height:
-                canvas.put(1, y, ("▸", palette.ACCENT))
-                canvas.tint(1, y, canvas.width - 2, palette.CURSOR)
+                canvas.cursor(y)
         first = rows + 1 + bool(rows)
         if len(lines) > (room := canvas.height - 1 - first) > 0:
             lines[room - 1 :] = [("… tbtui check prints the rest.", palette.DIM)]
         for y, line in enumerate(lines, first):
             canvas.put(3, y, line)
         canvas.put(0, canvas.height - 1, (" " * canvas.width, palette.TEXT))
-        canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+        canvas.border()
         canvas.put(2, 0, (" Verdict ", palette.STRONG))
         canvas.put_right(canvas.width - 2, 0, (f" {plural(len(suspects), 'suspect')} ", palette.DIM))
         if rows:
-            canvas.put(0, rows + 1, (f"├{'─' * (canvas.width - 2)}┤", palette.BORDER))
+            canvas.divider(rows + 1)
         canvas.scrollbar(1, rows, self.top, len(suspects))
         if (offered := [self.check_action(action, ()) for action in ("links", "locate")]) != self._offered:
             self._offered = offered

@@ -8,7 +8,7 @@ from textual.worker import get_current_worker
 
 from tbtui.errors import Status, UsageError
 from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas
+from tbtui.ui.canvas import LOGO, Canvas
 from tbtui.ui.key_bar import KeyBar
 from tbtui.ui.pane import Pane
 from tbtui.ui.shell import Shell
@@ -25,7 +25,7 @@ class QueuePane(Pane):
         self._began = time.monotonic()
 
     def draw(self, canvas: Canvas) -> None:
-        canvas.put(0, 0, (" tbtui ", palette.badge(palette.ACCENT)), (f" {self._preset}", palette.STRONG))
+        canvas.put(0, 0, LOGO, (f" {self._preset}", palette.STRONG))
         waited = (f" {format_clock(time.monotonic() - self._began)} ", palette.TEXT)
         canvas.put_right(canvas.width, 0, ("◌ WAITING", palette.WARNING), waited)
         canvas.box(0, 1, canvas.width, canvas.height - 1, palette.BORDER)

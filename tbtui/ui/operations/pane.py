@@ -110,7 +110,7 @@ class OperationPane(RunPane, ScrollingPane, can_focus=True):
         else:
             why = "Nothing matches. Esc clears the filter." if self.selection.query else "No operation has run yet."
             canvas.centre((why, palette.DIM))
-        canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+        canvas.border()
         if view:
             self._draw_titles(canvas, view)
         if self._sheets != (count := len(sheets_of(self.frame.run.index))):

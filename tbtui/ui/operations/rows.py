@@ -61,8 +61,7 @@ def draw_rows(canvas: Canvas, area: Region, view: View, points: Sequence[int]) -
             canvas.put(right, y, *bar)
         view.spots.append((Region(area.x, y, area.width, 1), *place))
         if number == at:
-            canvas.put(area.x - 1, y, ("▸", palette.ACCENT))
-            canvas.tint(area.x - 1, y, area.width + 2, palette.CURSOR)
+            canvas.cursor(y)
 
 
 def _row(view: View, group: int, point: int) -> dict[str, str]:

@@ -14,7 +14,7 @@ from tbtui import __version__
 from tbtui.errors import Status
 from tbtui.record.recent import Recent
 from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas, shorten
+from tbtui.ui.canvas import LOGO, Canvas, shorten
 from tbtui.ui.filtering import FilteredTab
 from tbtui.ui.key_bar import KeyBar
 from tbtui.ui.pane import Pane
@@ -33,7 +33,7 @@ class PickerTitle(Pane):
     def draw(self, canvas: Canvas) -> None:
         draft = self.draft
         name, about = (draft.what, draft.description) if draft else (__version__, "Choose what to run, or to replay")
-        x = canvas.put(0, 0, (" tbtui ", palette.badge(palette.ACCENT)), (f" {name}  ", palette.STRONG))
+        x = canvas.put(0, 0, LOGO, (f" {name}  ", palette.STRONG))
         canvas.put(x, 0, (shorten(about, max(canvas.width - x, 1)), palette.TEXT))
 
 

@@ -104,14 +104,13 @@ class EntryList(ScrollingPane, can_focus=True):
             )
             canvas.put_right(canvas.width - 2, y, entry.remark)
             if current:
-                canvas.put(1, y, ("▸", palette.ACCENT))
-                canvas.tint(1, y, canvas.width - 2, palette.CURSOR)
+                canvas.cursor(y)
                 cut = entry.text * (len(entry.text) >= room)
         if not shown:
             canvas.put(
                 3, 1, ("Nothing matches. Esc clears the filter." if self._entries else self._when_empty, palette.DIM)
             )
-        canvas.box(0, 0, canvas.width, canvas.height, palette.ACCENT if lit else palette.BORDER)
+        canvas.border(palette.ACCENT if lit else palette.BORDER)
         canvas.put(2, 0, (f" {self._title} ", palette.STRONG))
         if cut:
             canvas.put(1, canvas.height - 1, (f" {shorten(cut, canvas.width - 4)} ", palette.TEXT))

@@ -132,7 +132,7 @@ class Form(ScrollingPane, can_focus=False):
                 self._draw_field(canvas, y, line, draft)
             else:
                 canvas.put(3, y, (f"{line} ", palette.STRONG), ("─" * (canvas.width - len(line) - 6), palette.FAINT))
-        canvas.box(0, 0, canvas.width, canvas.height, palette.ACCENT)
+        canvas.border(palette.ACCENT)
         canvas.put(2, 0, (" Options ", palette.STRONG))
         if wrong := len(draft.errors):
             canvas.put_right(canvas.width - 2, 0, (f" ✗ {wrong} to mend ", palette.BAD))
@@ -152,12 +152,11 @@ class Form(ScrollingPane, can_focus=False):
             about = (f"✗ {error}", palette.BAD) if error else (field.help, palette.DIM)
             canvas.put(x, y, (shorten(about[0], max(canvas.width - x - 2, 1)), about[1]))
         if field is self._field:
-            canvas.put(1, y, ("▸", palette.ACCENT))
-            canvas.tint(1, y, canvas.width - 2, palette.CURSOR)
+            canvas.cursor(y)
             self.input.styles.offset, self.input.styles.width = (_VALUE_COLUMN, y), width
 
     def _draw_help(self, canvas: Canvas, y: int, field: Field, draft: Draft) -> None:
-        canvas.put(0, y, (f"├{'─' * (canvas.width - 2)}┤", palette.ACCENT))
+        canvas.divider(y, palette.ACCENT)
         if field.choices:
             canvas.put_right(canvas.width - 2, y, (f" Space: {' | '.join(field.choices)} ", palette.DIM))
         error = draft.errors.get(field.name)

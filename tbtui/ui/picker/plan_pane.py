@@ -40,7 +40,7 @@ class PlanPane(Pane):
         left = rows - len(lines)
         for y, spans in zip(range(len(lines) + 1, rows + 1), self._routes(room, left), strict=False):
             canvas.put(3, y, *spans)
-        canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+        canvas.border()
         canvas.put(2, 0, (" Plan ", palette.STRONG))
         if status := "planning…" if self.is_stale else preview.assumed and f"assuming {preview.assumed}":
             canvas.put_right(canvas.width - 2, 0, (f" {shorten(status, max(canvas.width - 13, 1))} ", palette.DIM))
