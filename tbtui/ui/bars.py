@@ -11,7 +11,7 @@ from tbtui.report.sheets import sheets_of
 from tbtui.ui import palette
 from tbtui.ui.canvas import LOGO, Canvas, Span, length, shorten
 from tbtui.ui.frame import Frame
-from tbtui.ui.pane import RunPane
+from tbtui.ui.pane import ROOMY_LINES, RunPane
 from tbtui.units import format_clock, plural
 
 _STATES: dict[str, Span] = {
@@ -160,6 +160,6 @@ class MessageBar(RunPane):
             style, most = palette.BAD, 3
         else:
             messages = self.cautions
-            style, most = palette.DIM, 1 if self.screen.size.height < 30 else 2
+            style, most = palette.DIM, 1 if self.screen.size.height < ROOMY_LINES else 2
         lines = textwrap.wrap(" ".join(messages[:8]), max(width - 2, 20), max_lines=most, placeholder=" … (see Log)")
         return [(line, style) for line in lines]

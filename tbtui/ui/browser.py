@@ -10,7 +10,7 @@ from tbtui.report.sheets import sheets_of
 from tbtui.ui.bars import TabBar
 from tbtui.ui.filtering import FilteredTab, filter_input, hint
 from tbtui.ui.frame import Frame
-from tbtui.ui.link_pane import LinkPane
+from tbtui.ui.pane import SelectingPane
 from tbtui.ui.selection import Selection, of_suspect
 from tbtui.ui.shell import Shell
 from tbtui.ui.suspects import SuspectsPage
@@ -94,8 +94,7 @@ class Browser(Shell):
         if isinstance(tab := self.tabs.in_sight, FilteredTab):
             tab.edit_filter()
             return
-        is_filtered = self.tabs.current in ("hosts", *TWINS.values()) or tab.walk_children(LinkPane, with_self=True)
-        if len(self.tabs.trail) > 1 or not is_filtered:
+        if len(self.tabs.trail) > 1 or not tab.walk_children(SelectingPane, with_self=True):
             await self.action_open_tab("links")
         if not self._filter:
             self._filter = filter_input(_OF_LINKS)

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from itertools import accumulate, islice
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
@@ -15,13 +15,9 @@ from tbtui.ui.frame import Frame
 from tbtui.ui.hosts_filter import passing_hosts
 from tbtui.ui.hosts_gauges import Gauges
 from tbtui.ui.hosts_lines import Blame, HostLines
-from tbtui.ui.pane import RunPane, ScrollingPane
-from tbtui.ui.selection import Selection
+from tbtui.ui.pane import ScrollingPane, SelectingPane
 from tbtui.units import format_clock, plural
 from tbtui.verdict.findings import Verdict
-
-if TYPE_CHECKING:
-    from tbtui.ui.browser import Browser
 
 
 class Hosts:
@@ -75,20 +71,13 @@ class Hosts:
         return placed
 
 
-class HostsTab(RunPane, ScrollingPane, can_focus=True):
+class HostsTab(SelectingPane, ScrollingPane, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("n", "next_troubled", "next ▲", tooltip="go to the next host that needs a look"),
     ]
 
     _hosts: Hosts | None = None
     _visited = -1
-
-    @property
-    def _selection(self) -> Selection:
-        return cast("Browser", self.app).selection
-
-    def focus_first(self) -> None:
-        self.screen.set_focus(self)
 
     def move(self, lines: int) -> None:
         super().move(lines)
@@ -128,7 +117,7 @@ class HostsTab(RunPane, ScrollingPane, can_focus=True):
         # Lines that come and go above the screen must not move what is on it.
         anchor = hosts.host_at(self.top) if hosts.blocks and self.top > 0 else 0
         offset = self.top - hosts.starts[anchor]
-        hosts.follow(self.frame, passing_hosts(self.frame, self._selection))
+        hosts.follow(self.frame, passing_hosts(self.frame, self.selection))
         self.top = hosts.starts[anchor] + offset
         return hosts
 
@@ -137,7 +126,7 @@ class HostsTab(RunPane, ScrollingPane, can_focus=True):
         troubled = {rank.host for rank, block in zip(hosts.header.ranks, hosts.blocks, strict=True) if block.troubled}
         status = (f" ▲ {len(troubled):,} of {count} ", palette.WARNING) if troubled else (f" {count} ", palette.DIM)
         canvas.put_right(canvas.width - 2, 0, status)
-        if query := self._selection.query.strip():
+        if query := self.selection.query.strip():
             passing = len({hosts.header.ranks[number].host for number in hosts.shown})
             note = f" /{shorten(query, canvas.width // 3)}: {passing:,} of {count} "
             canvas.put(2, canvas.height - 1, (note, palette.ACCENT))

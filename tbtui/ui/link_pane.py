@@ -1,27 +1,23 @@
 """The base of every pane that shows links: it shares the selection, and opens, marks and copies the link in hand."""
 
-from typing import ClassVar, Protocol, cast
+from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from tbtui.record.playback import Playback
 from tbtui.report.plain import printable
 from tbtui.ui.frame import Frame
 from tbtui.ui.link_words import as_text
-from tbtui.ui.pane import RunPane
-from tbtui.ui.selection import Selection
+from tbtui.ui.pane import SelectingPane
+
+if TYPE_CHECKING:
+    from tbtui.ui.player import Player
 
 STILL_SECONDS = 1.5
 
 
-class _Selecting(Protocol):
-    selection: Selection
-    playback: Playback
-
-
-class LinkPane(RunPane, can_focus=True):
+class LinkPane(SelectingPane, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open_link", "detail", tooltip="open the link's detail"),
         Binding("m", "mark_link", "mark", tooltip="mark the link ◆ for History"),
@@ -31,21 +27,14 @@ class LinkPane(RunPane, can_focus=True):
     class Opened(Message):
         """The selected link's detail is wanted."""
 
-    @property
-    def selection(self) -> Selection:
-        return cast(_Selecting, self.app).selection
-
     def flows_on(self, before: Frame) -> bool:
         """Whether the run is playing, and has not leapt since then. Only then may a figure lag a little."""
-        is_playing = before.moving and self.frame.moving and not cast(_Selecting, self.app).playback.paused
+        is_playing = before.moving and self.frame.moving and not cast("Player", self.app).playback.paused
         return is_playing and 0 <= self.frame.run.t - before.run.t <= STILL_SECONDS
 
     @property
     def why_empty(self) -> str:
         return "No link matches. Esc clears the filter." if self.selection.query else "This run has no transfers."
-
-    def focus_first(self) -> None:
-        self.screen.set_focus(self)
 
     def link_in_hand(self) -> int | None:
         """The one that the keys act on."""

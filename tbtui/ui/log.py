@@ -94,9 +94,6 @@ class LogTab(RunPane, ScrollingPane, can_focus=True):
     # The lines of a header at a width: there is one for each rank.
     _opening: tuple[Header, int, list[Line]] | None = None
 
-    def focus_first(self) -> None:
-        self.screen.set_focus(self)
-
     def move(self, lines: int) -> None:
         super().move(lines)
         self._follows = False

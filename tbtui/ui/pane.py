@@ -1,6 +1,6 @@
 """The base of our widgets: each draws what is visible, and repaints changed lines only."""
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual import events
 from textual.binding import Binding, BindingType
@@ -11,6 +11,12 @@ from textual.widget import Widget
 from tbtui.ui.canvas import Canvas, Row
 from tbtui.ui.frame import Frame
 
+if TYPE_CHECKING:
+    from tbtui.ui.browser import Browser
+    from tbtui.ui.selection import Selection
+
+# A lower screen gives up lines that only repeat what is shown elsewhere.
+ROOMY_LINES = 30
 _WHEEL_LINES = 3
 
 
@@ -25,6 +31,9 @@ class Pane(Widget):
 
     def draw(self, canvas: Canvas) -> None:
         raise NotImplementedError
+
+    def focus_first(self) -> None:
+        self.screen.set_focus(self)
 
     def redraw(self) -> None:
         width, height = self.size
@@ -59,6 +68,14 @@ class RunPane(Pane):
     def __init__(self, frame: Frame, id: str | None = None) -> None:
         super().__init__(id)
         self.frame = frame
+
+
+class SelectingPane(RunPane):
+    """Shares the app's selection, and obeys its filter."""
+
+    @property
+    def selection(self) -> "Selection":
+        return cast("Browser", self.app).selection
 
 
 class ScrollingPane(Pane, can_focus=True):

@@ -13,14 +13,13 @@ from tbtui.record.playback import Playback
 from tbtui.record.run import Run
 from tbtui.report.landmarks import Finding, findings
 from tbtui.ui.judging import Judging
+from tbtui.ui.pane import ROOMY_LINES
 from tbtui.ui.player_bar import FINDING, PlayerBar
 from tbtui.ui.steering import Steering
 from tbtui.units import format_clock
 from tbtui.verdict.findings import Verdict
 from tbtui.verdict.judge import Judge
 
-# A live run's line is left to the rings on a screen that is lower.
-_ROOMY_LINES = 30
 _NEEDING_A_RECORD = ("step_tick", "speed", "begin", "finish", "go_to_time", "next_finding")
 
 
@@ -107,13 +106,13 @@ class Player(Steering):
     @property
     def player_is_in_the_way(self) -> bool:
         """Of the line of progress."""
-        return self.player_bar.display and self.size.height < _ROOMY_LINES
+        return self.player_bar.display and self.size.height < ROOMY_LINES
 
     def place_player(self) -> None:
         playback = self.playback
         is_live = playback.is_growing and playback.state != "REPLAY"
         # A pause must not move the lines that somebody is about to read.
-        self.player_bar.display = playback.path is not None and (not is_live or self.size.height >= _ROOMY_LINES)
+        self.player_bar.display = playback.path is not None and (not is_live or self.size.height >= ROOMY_LINES)
         self.player_bar.redraw()
 
     def note_verdict(self, run: Run, verdict: Verdict) -> None:

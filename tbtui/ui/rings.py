@@ -12,13 +12,13 @@ from tbtui.ui.canvas import Canvas
 from tbtui.ui.frame import Frame
 from tbtui.ui.graph import AggregateGraph
 from tbtui.ui.links import LinkTable
+from tbtui.ui.pane import ROOMY_LINES
 from tbtui.ui.ring_diagrams import RingDiagrams
 from tbtui.ui.ring_grid import arrange
 from tbtui.ui.ring_overview import OTHER_LINES, RingOverview
 
 _LEAST_TABLE_LINES = 5
 _LEAST_GRAPH_LINES = 6
-_ROOMY_SCREEN_LINES = 30
 
 
 class HopTable(LinkTable):
@@ -120,7 +120,7 @@ class RingsTab(Vertical):
         for pane, lines in zip((self._overview, self._diagrams, self._table, self._graph), heights, strict=True):
             pane.display = lines > 0
             pane.styles.height = lines
-        self._table.holds_progress = self.screen.size.height < _ROOMY_SCREEN_LINES
+        self._table.holds_progress = self.screen.size.height < ROOMY_LINES
         self.post_message(self.Arranged())
         self._redraw()
         if had_focus:

@@ -68,9 +68,6 @@ class SuspectsPage(RunPane, ScrollingPane, can_focus=True):
     def cursor(self) -> int:
         return next((row for row, one in enumerate(self.suspects) if (one.name, one.problem) == self._selected), 0)
 
-    def focus_first(self) -> None:
-        self.screen.set_focus(self)
-
     def move(self, lines: int) -> None:
         if self.suspects:
             suspect = self.suspects[clamp(self.cursor + lines, 0, len(self.suspects) - 1)]

@@ -8,8 +8,8 @@ from textual.widgets import ContentSwitcher
 from tbtui.ui.frame import Frame
 from tbtui.ui.pane import RunPane
 
-# In the order of their keys. Each is a widget that is made from a frame and an id, and has `focus_first`.
-# If it has `on_frame`, that is called once its panes have a new frame.
+# In the order of their keys. Each is made from a frame and an id: a RunPane, or a container of some that has
+# `focus_first`. If it has `on_frame`, that is called once its panes have a new frame.
 TABS = {
     "rings": "rings:RingsTab",
     "links": "links_tab:LinksTab",

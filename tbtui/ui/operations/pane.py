@@ -1,6 +1,6 @@
 """The base of the tabs of operations. They share the operation in hand, and the filter."""
 
-from typing import ClassVar, NamedTuple, Protocol, cast
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from textual import events
@@ -13,15 +13,11 @@ from tbtui.report.sheets import Sheet, sheets_of
 from tbtui.ui import palette
 from tbtui.ui.canvas import Canvas, Span, shorten
 from tbtui.ui.frame import BLAMED, Frame
-from tbtui.ui.pane import RunPane, ScrollingPane
-from tbtui.ui.selection import Selection, matching, slots_of_suspect
+from tbtui.ui.pane import ScrollingPane, SelectingPane
+from tbtui.ui.selection import matching, slots_of_suspect
 from tbtui.units import plural
 
 _UNITS = ("us", "s", "GB/s", "GFLOP/s")
-
-
-class _Selecting(Protocol):
-    selection: Selection
 
 
 class View(NamedTuple):
@@ -35,7 +31,7 @@ class View(NamedTuple):
     spots: list[tuple[Region, int, int]]
 
 
-class OperationPane(RunPane, ScrollingPane, can_focus=True):
+class OperationPane(SelectingPane, ScrollingPane, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "across(-1)", "left", show=False),
         Binding("right", "across(1)", "right", show=False),
@@ -46,18 +42,11 @@ class OperationPane(RunPane, ScrollingPane, can_focus=True):
     _sheets = 0
     _drawn: View | None = None
 
-    @property
-    def selection(self) -> Selection:
-        return cast(_Selecting, self.app).selection
-
     def draw_view(self, canvas: Canvas, area: Region, view: View) -> None:
         raise NotImplementedError
 
     def rows_are_groups(self, view: View) -> bool:
         return len(view.scores.sheet.groups) > 1
-
-    def focus_first(self) -> None:
-        self.screen.set_focus(self)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "next_sheet" or len(sheets_of(self.frame.run.index)) > 1
