@@ -110,7 +110,7 @@ class Monitor(Player):
             self.note_verdict(message.run, message.verdict)
             before, self._verdict = self._verdict, message.verdict
             # In a run that flows, the next frame is soon enough for a verdict that names the same parts.
-            if not (before and self._flows and _parts(before) == _parts(message.verdict)):
+            if not (before and self._flows and _suspect_names(before) == _suspect_names(message.verdict)):
                 self._show(Frame(frame.run, frame.state, frame.recorded, frame.catalogue, message.verdict))
         self._ask_for_verdict()
         self.survey()
@@ -138,21 +138,16 @@ class Monitor(Player):
             self._verdict, self._jumps = None, self.playback.jumps
         elif known and run is self.frame.run and (run.end or state == self.frame.state or self.playback.paused):
             shown = self.frame
-            return (
-                shown
-                if shown.verdict is self._verdict
-                else Frame(run, shown.state, shown.recorded, known, self._verdict)
-            )
+            if shown.verdict is self._verdict:
+                return shown
+            return Frame(run, shown.state, shown.recorded, known, self._verdict)
         return Frame(run, state, self.playback.whole, known, self._verdict)
 
     def _show(self, frame: Frame) -> None:
         # In a growing record a phase's rounds may come after its start.
         if (frame.phase, frame.run.index.has_only_tasks) != (self.frame.phase, self.frame.run.index.has_only_tasks):
             self.show_phase(frame)
-        keys_change = (frame.moving, bool(frame.run.index.tasks)) != (
-            self.frame.moving,
-            bool(self.frame.run.index.tasks),
-        )
+        keys_change = _decides_keys(frame) != _decides_keys(self.frame)
         self.frame = frame
         for pane in self._bars:
             pane.frame = frame
@@ -171,7 +166,11 @@ class Monitor(Player):
         self._message.display = bool(problems or (self._message.cautions and not is_tight))
 
 
-def _parts(verdict: Verdict) -> list[str]:
+def _decides_keys(frame: Frame) -> tuple[bool, bool]:
+    return frame.moving, bool(frame.run.index.tasks)
+
+
+def _suspect_names(verdict: Verdict) -> list[str]:
     return [suspect.name for suspect in verdict.suspects]
 
 

@@ -50,12 +50,10 @@ def verdict(frame: Frame, link: int, width: int) -> tuple[Lines, Lines]:
     if not frame.verdict:
         return [[("Judging…", palette.DIM)]], []
     run, sides, hop = frame.run, link_words.sides(frame, link), frame.run.index.links[link]
-    own = [one for one in frame.verdict.suspects if any(flow.slot in one.slots for _, flow in sides)]
-    parts = {part.name for part in _parts(frame, hop.flows, hop.src, hop.dst)} | {
-        run.hosts[hop.src],
-        run.hosts[hop.dst],
-    }
-    near = [one for one in frame.verdict.suspects if one.name in parts and one not in own]
+    own = [one for one in frame.suspects if any(flow.slot in one.slots for _, flow in sides)]
+    parts = {part.name for part in _parts(frame, hop.flows, hop.src, hop.dst)}
+    parts |= {run.hosts[hop.src], run.hosts[hop.dst]}
+    near = [one for one in frame.suspects if one.name in parts and one not in own]
     claims: Lines = []
     if not own and any(not math.isnan(side.expected[link]) for side, _ in sides):
         claims = _wrapped(f"✓ Judged against its peers, and not blamed{' so far' * frame.verdict.so_far}.", width)

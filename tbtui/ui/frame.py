@@ -129,6 +129,7 @@ class Frame:
         self.run = run
         self.phase = len(run.earlier)
         self.verdict = verdict
+        self.suspects = verdict.suspects if verdict else []
         self.state = run.end.how.upper() if run.end else state
         # In a replay, the whole run of which `run` is the start.
         self.recorded = recorded or run
@@ -150,9 +151,8 @@ class Frame:
     @cached_property
     def suspect_devices(self) -> set[str]:
         """Those that are suspects themselves, or whose host is."""
-        suspects = self.verdict.suspects if self.verdict else []
-        hosts = {host for suspect in suspects if suspect.kind == "host" for host in suspect.hosts}
-        named = {suspect.name for suspect in suspects if suspect.slots}
+        hosts = {host for suspect in self.suspects if suspect.kind == "host" for host in suspect.hosts}
+        named = {suspect.name for suspect in self.suspects if suspect.slots}
         return {name for name, host in self.run.hosts.items() if name in named or host in hosts}
 
     def is_running(self, round_id: int) -> bool:

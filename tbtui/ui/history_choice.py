@@ -22,7 +22,7 @@ class WorstLinks:
     def follow(self, frame: Frame, among: Slots, over: str | None) -> None:
         """In a sweep, `over` some facet, each link stands for its whole line."""
         among, ranks = among[frame.catalogue.has_flows[among]], _ranks(frame)
-        suspects = [one.name for one in (frame.verdict.suspects if frame.verdict else ()) if one.slots][:_MOST]
+        suspects = [one.name for one in frame.suspects if one.slots][:_MOST]
         groups = [group for name in suspects if len(group := among[of_suspect(frame, name)[among]])]
         links: list[int] = []
         taken = np.zeros(len(ranks), dtype=bool)

@@ -99,7 +99,7 @@ def _say(canvas: Canvas, area: Region, text: str) -> None:
 def _mark_findings(canvas: Canvas, plot: Plot, frame: Frame, line: Line) -> None:
     """On the axis of time."""
     run, y, (start, stop) = frame.run, plot.top + plot.rows, plot.across[:2]
-    suspects = [one for one in (frame.verdict.suspects if frame.verdict else ()) if line.flow.slot in one.slots]
+    suspects = [one for one in frame.suspects if line.flow.slot in one.slots]
     for began, ended in (dip for suspect in suspects for dip in suspect.dips):
         if began <= stop and ended >= start:
             first, last = plot.cell_of(max(began, start)), plot.cell_of(min(ended, stop))

@@ -63,7 +63,7 @@ class Hosts:
     def _place_suspects(self, frame: Frame) -> dict[int, Blame]:
         """A rail or a switch is no part of a host."""
         placed: dict[int, Blame] = {}
-        for suspect in frame.verdict.suspects if frame.verdict else ():
+        for suspect in frame.suspects:
             if suspect.kind not in ("rail", "switch", "run"):
                 numbers = {number for host in suspect.hosts for number in self._of_host[host]}
                 for number in numbers & set(map(self._numbers.get, suspect.name.split(">"))) or numbers:

@@ -25,18 +25,8 @@ def _set_up(header: Header) -> Iterator[Entry]:
     if not header.imported:
         yield 0, "command", shlex.join(header.command), palette.STRONG
         yield 0, "started", f"{header.started}, {header.backend} back end", palette.TEXT
-    yield (
-        0,
-        "versions",
-        ", ".join(f"{name} {version}" for name, version in header.versions.items()),
-        palette.TEXT,
-    )
-    yield (
-        0,
-        "options",
-        " ".join(f"{setting.name}={setting.value}" for setting in header.settings),
-        palette.TEXT,
-    )
+    yield 0, "versions", ", ".join(f"{name} {version}" for name, version in header.versions.items()), palette.TEXT
+    yield 0, "options", " ".join(f"{setting.name}={setting.value}" for setting in header.settings), palette.TEXT
     for rank in header.ranks:
         devices = ", ".join(f"{device.name} {device.pci or ''}".strip() for device in rank.devices)
         models = " / ".join(sorted({device.model for device in rank.devices}))
@@ -54,12 +44,7 @@ def _happenings(frame: Frame) -> Iterator[Entry]:
         if caution not in noticed:
             yield 0, "caution", caution, palette.WARNING
     for notice in notices:
-        yield (
-            notice.t,
-            notice.level,
-            notice.text,
-            palette.WARNING if notice.level == "warning" else palette.DIM,
-        )
+        yield notice.t, notice.level, notice.text, palette.WARNING if notice.level == "warning" else palette.DIM
     for start, end in run.pauses:
         yield start, "pause", f"The load rested for {end - start:,.1f} s.", palette.TEXT
     for number, phase in enumerate(run.earlier, 1):
@@ -67,12 +52,7 @@ def _happenings(frame: Frame) -> Iterator[Entry]:
     for problem in words.all_problems(run):
         yield run.t, "error", problem, palette.BAD
     if run.end:
-        yield (
-            run.end.t,
-            "end",
-            words.outcome(run),
-            _ending_style(run),
-        )
+        yield run.end.t, "end", words.outcome(run), _ending_style(run)
 
 
 def _ending_style(run: Run) -> Style:

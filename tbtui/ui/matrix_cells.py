@@ -49,9 +49,8 @@ def draw_cursor(canvas: Canvas, zoom: Zoom, cells: Cells, row: int, column: int)
         canvas.put(x, y, ("▸", _CURSOR))
     else:
         mark = "✗" if cells.shades[row, column] == FAILED else BLAMED if cells.blamed[row, column] else " "
-        text = {1: mark.strip() or "+", 2: f"{mark.strip() or '['}]"}.get(
-            zoom.width
-        ) or f"[{mark.center(zoom.width - 2)}]"
+        narrow = {1: mark.strip() or "+", 2: f"{mark.strip() or '['}]"}
+        text = narrow.get(zoom.width, f"[{mark.center(zoom.width - 2)}]")
         canvas.put(x, y, (text, _CURSOR))
 
 

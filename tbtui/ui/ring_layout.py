@@ -20,7 +20,7 @@ _LONGEST_HOP = 26
 
 
 @dataclass(frozen=True)
-class Look:
+class NodeShape:
     boxed: bool
     node_width: int
     nic: bool
@@ -42,7 +42,7 @@ class Look:
         return nodes * self.node_width + (nodes - 1) * (hop_width or self.hop_width)
 
     def least_width(self, members: int) -> int:
-        """For the ring's flattest shape."""
+        """For the ring's flattest layout."""
         if members >= 4:
             return self.row_width(-(-members // 2))
         return _MARGIN + max(self.row_width(members), self.node_width // 2 + self.hop_width + 2)
@@ -59,18 +59,18 @@ class Route(NamedTuple):
 
 
 class RingLayout:
-    def __init__(self, members: int, look: Look, width: int) -> None:
-        self.look = look
+    def __init__(self, members: int, shape: NodeShape, width: int) -> None:
+        self.shape = shape
         self.nodes: list[Point] = []
-        rectangle = members >= 4 and look.least_width(members) <= width
+        rectangle = members >= 4 and shape.least_width(members) <= width
         if rectangle:
             self._place_rectangle(members, width)
         else:
             self._place_snake(members, width)
         self.routes = [self._route(src, dst) for src, dst in zip(self.nodes, self.nodes[1:], strict=False)]
         self.routes.append(self._route(self.nodes[-1], self.nodes[0]) if rectangle else self._way_back())
-        lowest_figure = max(route.label_y for route in self.routes) + look.nic
-        self.height = max(self.nodes[-1][1] + look.node_height, lowest_figure + 1)
+        lowest_figure = max(route.label_y for route in self.routes) + shape.nic
+        self.height = max(self.nodes[-1][1] + shape.node_height, lowest_figure + 1)
 
     @cached_property
     def figures(self) -> NDArray[np.intp]:
@@ -79,62 +79,62 @@ class RingLayout:
 
     def between(self, top: int, bottom: int) -> range:
         """The members that reach into these lines, themselves or with their hops."""
-        reach = self.look.node_height + self.look.row_gap
+        reach = self.shape.node_height + self.shape.row_gap
         return range(*(bisect_left(self.nodes, y, key=itemgetter(1)) for y in (top - reach, bottom)))
 
     def _place_rectangle(self, members: int, width: int) -> None:
         upper, lower = -(-members // 2), members // 2
-        span = min(width, self.look.row_width(upper, _LONGEST_HOP)) - self.look.node_width
+        span = min(width, self.shape.row_width(upper, _LONGEST_HOP)) - self.shape.node_width
         span -= span % (upper - 1)
-        left = (width - span - self.look.node_width) // 2
-        below = self.look.node_height + self.look.row_gap
+        left = (width - span - self.shape.node_width) // 2
+        below = self.shape.node_height + self.shape.row_gap
         self.nodes += [(left + span * i // (upper - 1), 0) for i in range(upper)]
         self.nodes += [(left + span - span * i // (lower - 1), below) for i in range(lower)]
 
     def _place_snake(self, members: int, width: int) -> None:
-        look, room = self.look, width - _MARGIN
-        most = max((room + look.hop_width) // (look.node_width + look.hop_width), 1)
+        shape, room = self.shape, width - _MARGIN
+        most = max((room + shape.hop_width) // (shape.node_width + shape.hop_width), 1)
         columns = -(-members // -(-members // most))
-        hop = min(max((room - columns * look.node_width) // max(columns - 1, 1), look.hop_width), _LONGEST_HOP)
-        used = max(look.row_width(columns, hop), look.least_width(1) - _MARGIN)
+        hop = min(max((room - columns * shape.node_width) // max(columns - 1, 1), shape.hop_width), _LONGEST_HOP)
+        used = max(shape.row_width(columns, hop), shape.least_width(1) - _MARGIN)
         left = _MARGIN + max(room - used, 0) // 2
         for position in range(members):
             row, column = divmod(position, columns)
             column = columns - 1 - column if row % 2 else column
-            self.nodes.append((left + column * (look.node_width + hop), row * (look.node_height + look.row_gap)))
+            self.nodes.append((left + column * (shape.node_width + hop), row * (shape.node_height + shape.row_gap)))
 
     def _route(self, src: Point, dst: Point) -> Route:
-        look = self.look
+        shape = self.shape
         if src[1] == dst[1]:
-            y = src[1] + look.node_height // 2
-            first, last = min(src[0], dst[0]) + look.node_width, max(src[0], dst[0]) - 1
+            y = src[1] + shape.node_height // 2
+            first, last = min(src[0], dst[0]) + shape.node_width, max(src[0], dst[0]) - 1
             ends = [(first, y), (last, y)]
             rightwards = dst[0] > src[0]
             return Route(ends if rightwards else ends[::-1], y, first + (not rightwards), last - first, "center")
-        x = src[0] + look.node_width // 2
-        first, last = min(src[1], dst[1]) + look.node_height, max(src[1], dst[1]) - 1
+        x = src[0] + shape.node_width // 2
+        first, last = min(src[1], dst[1]) + shape.node_height, max(src[1], dst[1]) - 1
         # The line starts in the cell under or over its node, so that even a hop of one cell has a direction.
         ends = [(x, first - 1), (x, last)] if dst[1] > src[1] else [(x, last + 1), (x, first)]
         return self._beside(ends, x, max(last - 1, first))
 
     def _way_back(self) -> Route:
-        look = self.look
+        shape = self.shape
         (first_x, _), (last_x, last_y) = self.nodes[0], self.nodes[-1]
-        x, margin, middle = last_x + look.node_width // 2, first_x - _MARGIN, look.node_height // 2
-        y = last_y + look.node_height + (look.nic and not look.boxed)
+        x, margin, middle = last_x + shape.node_width // 2, first_x - _MARGIN, shape.node_height // 2
+        y = last_y + shape.node_height + (shape.nic and not shape.boxed)
         points = [
-            (x, last_y + look.node_height - 1),
+            (x, last_y + shape.node_height - 1),
             (x, y),
             (margin, y),
             (margin, middle),
             (first_x - 1, middle),
         ]
-        if x - margin > look.hop_width + 2:
+        if x - margin > shape.hop_width + 2:
             return Route(points, y, margin + 1, x - margin - 1, "center")
-        return Route(points, y, x + 2, look.hop_width, "left")
+        return Route(points, y, x + 2, shape.hop_width, "left")
 
     def _beside(self, points: list[Point], x: int, y: int) -> Route:
         """The figure goes on the side that faces the middle of the ring."""
-        if x == self.nodes[0][0] + self.look.node_width // 2:
-            return Route(points, y, x + 2, self.look.hop_width, "left")
-        return Route(points, y, x - 1 - self.look.hop_width, self.look.hop_width, "right")
+        if x == self.nodes[0][0] + self.shape.node_width // 2:
+            return Route(points, y, x + 2, self.shape.hop_width, "left")
+        return Route(points, y, x - 1 - self.shape.hop_width, self.shape.hop_width, "right")

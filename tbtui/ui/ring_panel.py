@@ -39,13 +39,13 @@ def draw_ring(
     # The last hop runs up the whole margin.
     for hop in sorted({*visible, len(ring.hops) - 1}):
         link = ring.hops[hop]
-        _draw_hop(canvas, frame, link, layout.routes[hop], origin, layout.look.boxed, link == selected)
+        _draw_hop(canvas, frame, link, layout.routes[hop], origin, layout.shape.boxed, link == selected)
     nodes = [(ring.members[member], layout.nodes[member]) for member in visible]
     for name, (x, y) in nodes:
-        x, y, node_width = x + origin[0], y + origin[1], layout.look.node_width
+        x, y, node_width = x + origin[0], y + origin[1], layout.shape.node_width
         shade = frame.run.devices[name].rank % len(palette.RANK_LINES)
         is_suspect = name in frame.suspect_devices
-        if layout.look.boxed:
+        if layout.shape.boxed:
             host = host_label(frame.run.hosts[name], node_width - 2)
             canvas.box(x, y, node_width, 3, palette.BAD if is_suspect else palette.RANK_LINES[shade])
             canvas.put(x + (node_width - len(host)) // 2, y, (host, palette.RANK_LINES[shade]))
@@ -53,8 +53,10 @@ def draw_ring(
         else:
             canvas.put(x, y, (name.center(node_width), palette.RANK_FILLS[shade]))
         if is_suspect:
-            _mark_node(canvas, name, x + layout.look.boxed, y + layout.look.boxed, node_width - 2 * layout.look.boxed)
-    if not layout.look.boxed:
+            _mark_node(
+                canvas, name, x + layout.shape.boxed, y + layout.shape.boxed, node_width - 2 * layout.shape.boxed
+            )
+    if not layout.shape.boxed:
         _name_hosts(canvas, frame, nodes, layout, origin)
 
 
@@ -71,7 +73,7 @@ def _name_hosts(
     named = None
     for name, (x, y) in nodes:
         rank = frame.run.devices[name].rank
-        host = host_label(frame.run.hosts[name], layout.look.node_width + 3)
+        host = host_label(frame.run.hosts[name], layout.shape.node_width + 3)
         x, y = x + origin[0], y + origin[1] + 1
         if rank != named and canvas.is_blank(x - 1, y, len(host) + 2):
             canvas.put(x, y, (host, palette.RANK_LINES[rank % len(palette.RANK_LINES)]))

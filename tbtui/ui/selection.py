@@ -83,8 +83,7 @@ def of_suspect(frame: Frame, name: str | None = None) -> NDArray[np.bool_]:
 
 def slots_of_suspect(frame: Frame, name: str | None) -> list[int]:
     """Without a name, of any suspect."""
-    suspects = frame.verdict.suspects if frame.verdict else []
-    return [slot for one in suspects if (name or one.name).lower() == one.name.lower() for slot in one.slots]
+    return [slot for one in frame.suspects if (name or one.name).lower() == one.name.lower() for slot in one.slots]
 
 
 def matching(texts: list[str], query: str) -> Slots:

@@ -61,16 +61,14 @@ class SuspectsPage(RunPane, ScrollingPane, can_focus=True):
     _offered: object = None
 
     @property
-    def suspects(self) -> list[Suspect]:
-        return self.frame.verdict.suspects if self.frame.verdict else []
-
-    @property
     def cursor(self) -> int:
-        return next((row for row, one in enumerate(self.suspects) if (one.name, one.problem) == self._selected), 0)
+        return next(
+            (row for row, one in enumerate(self.frame.suspects) if (one.name, one.problem) == self._selected), 0
+        )
 
     def move(self, lines: int) -> None:
-        if self.suspects:
-            suspect = self.suspects[clamp(self.cursor + lines, 0, len(self.suspects) - 1)]
+        if self.frame.suspects:
+            suspect = self.frame.suspects[clamp(self.cursor + lines, 0, len(self.frame.suspects) - 1)]
             self._selected = suspect.name, suspect.problem
 
     def on_click(self, event: events.Click) -> None:
@@ -80,18 +78,18 @@ class SuspectsPage(RunPane, ScrollingPane, can_focus=True):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action not in ("links", "locate"):
             return True
-        suspect = self.suspects[self.cursor] if self.suspects else None
+        suspect = self.frame.suspects[self.cursor] if self.frame.suspects else None
         return bool(suspect and (suspect.slots if action == "links" else follow_up.command(self.frame.run, suspect)))
 
     def action_links(self) -> None:
-        self.post_message(self.Chosen(self.suspects[self.cursor]))
+        self.post_message(self.Chosen(self.frame.suspects[self.cursor]))
 
     def action_locate(self) -> None:
-        self.post_message(self.FollowUp(self.suspects[self.cursor]))
+        self.post_message(self.FollowUp(self.frame.suspects[self.cursor]))
 
     def draw(self, canvas: Canvas) -> None:
         self.move(0)
-        suspects, cursor, lines = self.suspects, self.cursor, self._lines(canvas.width - 5)
+        suspects, cursor, lines = self.frame.suspects, self.cursor, self._lines(canvas.width - 5)
         rows = self._rows = min(len(suspects), max(canvas.height - 3 - len(lines), _LEAST_ROWS))
         self.top = clamp(self.top, cursor - rows + 1, cursor)
         self.keep_in_range(len(suspects), rows)
