@@ -12,15 +12,16 @@ from tbtui.record.playback import Playback, Source
 from tbtui.record.run import Run
 from tbtui.report import words
 from tbtui.ui import terminal
-from tbtui.ui.bars import MessageBar, TitleBar
 from tbtui.ui.catalogue import Catalogue
 from tbtui.ui.frame import Frame
 from tbtui.ui.judging import Judging
 from tbtui.ui.key_bar import KeyBar
+from tbtui.ui.message_bar import MessageBar
 from tbtui.ui.pane import RunPane
 from tbtui.ui.player import Player
 from tbtui.ui.progress import ProgressBar
 from tbtui.ui.suspects import VerdictBar
+from tbtui.ui.title_bar import TitleBar
 from tbtui.verdict.findings import Verdict
 from tbtui.verdict.judge import Judge
 

@@ -7,13 +7,13 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from tbtui.report.sheets import sheets_of
-from tbtui.ui.bars import TabBar
 from tbtui.ui.filtering import FilteredTab, filter_input, hint
 from tbtui.ui.frame import Frame
 from tbtui.ui.pane import SelectingPane
 from tbtui.ui.selection import Selection, of_suspect
 from tbtui.ui.shell import Shell
 from tbtui.ui.suspects import SuspectsPage
+from tbtui.ui.tab_bar import TabBar
 from tbtui.ui.tabs import KEYS, TABS, TWINS, Tabs
 
 _OF_LINKS = "link, host, suspect or size=1M; & joins"
