@@ -10,7 +10,7 @@ from tbtui.errors import UsageError
 from tbtui.plan.job import Job
 from tbtui.record.events import Round
 from tbtui.report.output import write_whole
-from tbtui.report.plain import printable
+from tbtui.report.plain import printable_lines
 
 if TYPE_CHECKING:
     from tbtui.record.run import Run
@@ -39,7 +39,7 @@ def write(run: "Run", path: Path) -> None:
         if round_.transfers:
             lines += [*round_.notes, notation.line(round_)]
     try:
-        write_whole(path, "".join(printable(line) + "\n" for line in lines))
+        write_whole(path, printable_lines(lines))
     except UsageError as error:
         # The status is still that of the run.
         tell(f"Error: {error}")

@@ -1,1 +1,1 @@
-"""A Run as text, CSV or JSON."""
+"""A Run in words, tables and files. Nothing here needs a screen."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from tbtui.report import markup
 from tbtui.report.markup import Table
-from tbtui.report.plain import printable
+from tbtui.report.plain import printable_lines
 from tbtui.report.summary_files import flatten, summary_tables
 from tbtui.rules.analysis import Analysis
 from tbtui.rules.diagnosis import Finding
@@ -27,7 +27,7 @@ def findings_text(findings: list[Finding], results: Results) -> str:
         lines += [f"  {detail}" for detail in finding.details[:SHOWN_DETAILS]]
         if len(finding.details) > SHOWN_DETAILS:
             lines.append(f"  and {len(finding.details) - SHOWN_DETAILS:,} more")
-    return "".join(printable(line) + "\n" for line in lines)
+    return printable_lines(lines)
 
 
 def render_text(analysis: Analysis) -> str:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from tbtui.record.events import Header
 from tbtui.report.figures import hanging
@@ -24,9 +24,7 @@ def boxed_columns(header: Header, columns: list[list[str]], rules_before: Contai
     """Of cells that bring their own margins."""
     rows = zip(*columns, strict=False)
     if header.setting("OUTPUT_TO_CSV"):
-        out = io.StringIO()
-        csv.writer(out, lineterminator="\n").writerows([as_text(cell.strip()) for cell in row] for row in rows)
-        yield from out.getvalue().split("\n")[:-1]
+        yield from csv_lines([as_text(cell.strip()) for cell in row] for row in rows)
         return
     widths = [max(map(len, column)) for column in columns]
     bordered = header.setting("SHOW_BORDERS") != 0
@@ -41,6 +39,12 @@ def boxed_columns(header: Header, columns: list[list[str]], rules_before: Contai
             yield from rule("├", "┼", "┤")
         yield (bar + bar.join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True)) + bar).rstrip()
     yield from rule("└", "┴", "┘")
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> list[str]:
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(rows)
+    return out.getvalue().split("\n")[:-1]
 
 
 def as_text(cell: str) -> str:

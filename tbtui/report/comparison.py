@@ -10,7 +10,7 @@ from tbtui.record.tasks import group_name
 from tbtui.report import figures
 from tbtui.report.markup import Table
 from tbtui.report.operation_cells import FAILED, TITLES, number
-from tbtui.report.verdict_words import link_name
+from tbtui.report.verdict_words import blamed_on, link_name
 from tbtui.units import exact_size, format_change, format_rate, plural
 from tbtui.verdict.findings import Comparison, Verdict
 
@@ -69,11 +69,11 @@ def compared(run: Run, verdict: Verdict, comparison: Comparison) -> list[Compare
     """The worst first: what has failed, then by change, and last what lacks one of its figures."""
     rates, rows = run.totals.rates(), []
     for flow in run.index.flows:
-        transfer, blamed = flow.transfer, verdict.blamed[flow.slot]
+        transfer = flow.transfer
         before, now = float(comparison.gbps[flow.slot]), figures.sound(run, rates.avg, flow)
         hosts = list(dict.fromkeys(run.hosts[end] for end in (transfer.src, transfer.dst)))
         which = link_name(transfer), hosts, flow.round, transfer.executor, transfer.bytes or None
-        suspect = verdict.suspects[blamed].name if blamed >= 0 else None
+        suspect = blamed_on(verdict, flow.slot)
         rows.append(Compared(*which, before, now, change(now, before), run.fault(flow), suspect))
     return sorted(rows, key=_merit)
 
@@ -83,11 +83,11 @@ def compared_operations(run: Run, verdict: Verdict, comparison: Comparison) -> l
     rows = []
     for task in run.index.tasks:
         if both := comparison.operations.get(task.slot):
-            operation, blamed = task.operation, verdict.blamed[task.slot]
+            operation = task.operation
             hosts = list(dict.fromkeys(run.hosts[name] for name in operation.devices))
             which = operation.devices, hosts, operation.title, TITLES[operation.kind][operation.leading]
             fault = "wrong data" if (task.round, task.number) in run.wrong_results else None
-            suspect = verdict.suspects[blamed].name if blamed >= 0 else None
+            suspect = blamed_on(verdict, task.slot)
             rows.append(ComparedOperation(*which, *both, change(*both[::-1]), fault, suspect))
     return sorted(rows, key=_merit)
 

@@ -21,6 +21,7 @@ from tbtui.report.boxes import as_text
 from tbtui.report.figures import sound
 from tbtui.report.operation_rows import UNVALIDATED, operation_rows
 from tbtui.report.plain import printable
+from tbtui.report.verdict_words import blamed_on
 from tbtui.verdict.findings import Verdict
 from tbtui.verdict.judge import Judge
 
@@ -134,7 +135,7 @@ def _rows(run: Run, verdict: Verdict) -> Iterator[Row]:
     # Lists give single values several times as fast as arrays do.
     gbps = np.transpose([rates.avg, rates.min, rates.max]).tolist()
     durations = np.transpose([rates.mean_ns, rates.min_ns, rates.max_ns]).tolist()
-    samples, blames, expected = rates.samples.tolist(), verdict.blamed.tolist(), verdict.expected.tolist()
+    samples, expected = rates.samples.tolist(), verdict.expected.tolist()
     untuned = Tuning()
     folded, unvalidated = run.header.folded, words.is_unvalidated(run.header)
     imported = run.header.imported
@@ -151,7 +152,6 @@ def _rows(run: Run, verdict: Verdict) -> Iterator[Row]:
         # A transfer that only reads leaves nothing to compare.
         unchecked = unvalidated or transfer.laps or not transfer.destinations
         checked = UNVALIDATED if unchecked else "passed" if run.round_passed(flow.round) else "incomplete"
-        blamed = blames[flow.slot]
         before = float(verdict.comparison.gbps[flow.slot]) if verdict.comparison else math.nan
         yield Row(
             round=flow.round,
@@ -187,7 +187,7 @@ def _rows(run: Run, verdict: Verdict) -> Iterator[Row]:
             latency_us_max=max_ns / lap_ns,
             phase=round_.phase,
             verdict=verdict.outcome,
-            suspect=verdict.suspects[blamed].name if blamed >= 0 else None,
+            suspect=blamed_on(verdict, flow.slot),
             expected_gbps=expected[flow.slot],
             baseline_gbps=before,
             change=comparison.change(sound(run, rates.avg, flow), before),

@@ -7,6 +7,7 @@ from typing import Any
 from tbtui.record.run import Run
 from tbtui.record.tasks import figures_at, figures_of
 from tbtui.report import words
+from tbtui.report.verdict_words import blamed_on
 from tbtui.verdict.findings import Verdict
 from tbtui.verdict.ring_bounds import could_be_bound
 
@@ -28,7 +29,7 @@ def operation_rows(run: Run, verdict: Verdict) -> Iterator[dict[str, Any]]:
     header, rates = run.header, run.totals.rates()
     is_folded = header.folded
     validations = {number: _validation(run, number) for number in run.rounds}
-    longest, shortest, blames = rates.max_ns.tolist(), rates.min_ns.tolist(), verdict.blamed.tolist()
+    longest, shortest = rates.max_ns.tolist(), rates.min_ns.tolist()
     for task in run.index.tasks:
         operation, figures = task.operation, figures_of(run, task)
         is_timed = bool(figures) and not operation.stated
@@ -36,7 +37,6 @@ def operation_rows(run: Run, verdict: Verdict) -> Iterator[dict[str, Any]]:
         fastest = figures_at(operation, shortest[task.slot]) if is_timed else {}
         device = operation.devices[0] if len(operation.devices) == 1 else None
         bound = verdict.bounds.get(operation.devices) if could_be_bound(operation) else None
-        blamed = blames[task.slot]
         yield {
             "round": task.round,
             "src": device,
@@ -53,7 +53,7 @@ def operation_rows(run: Run, verdict: Verdict) -> Iterator[dict[str, Any]]:
             "labels": task.labels,
             "phase": run.rounds[task.round].round.phase,
             "verdict": verdict.outcome,
-            "suspect": verdict.suspects[blamed].name if blamed >= 0 else None,
+            "suspect": blamed_on(verdict, task.slot),
             "operation": operation.name,
             "benchmark": operation.benchmark,
             "devices": list(operation.devices),

@@ -99,7 +99,7 @@ def slowest_links(standing: Standing, most: int) -> Table:
     run, verdict, rows = standing.run, standing.verdict, []
     for at in standing.worst_first[:most]:
         link, flow = run.index.links[at % standing.count], standing.flow(at)
-        transfer, blamed = flow.transfer, verdict.blamed[flow.slot]
+        transfer = flow.transfer
         rows.append(
             (
                 verdict_words.link_name(transfer) if transfer.src_nic else link.name,
@@ -110,7 +110,7 @@ def slowest_links(standing: Standing, most: int) -> Table:
                 standing.figure(at),
                 # As on the screen, a latency that is twice as long is +100%.
                 format_change(standing.readings.shares[at] ** (-1 if transfer.laps else 1) - 1),
-                verdict.suspects[blamed].name if blamed >= 0 else "",
+                verdict_words.blamed_on(verdict, flow.slot) or "",
             )
         )
     title = f"Slowest links against their peers: {len(rows):,} of {len(standing.worst_first):,}"

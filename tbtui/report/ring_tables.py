@@ -13,6 +13,7 @@ from tbtui.record.totals import Floats, Rates
 from tbtui.report import words
 from tbtui.report.boxes import boxed_columns
 from tbtui.report.figures import FAULT_LABELS, aggregate_line, hanging, mark, spread
+from tbtui.report.grids import device_kind
 from tbtui.units import format_rate
 
 _PAGE_COLUMNS = 24
@@ -44,7 +45,7 @@ def by_round(tables: Callable[[Run, Rates, list[RingLinks]], Iterator[str]], run
 
 
 def table_per_ring(run: Run, rates: Rates, rings: list[RingLinks]) -> Iterator[str]:
-    kind = "CPU" if run.header.backend == "cpu" else "GPU"
+    kind = device_kind(run)
     statistics = ("MAX", "AVG", "MIN")
     for ring in rings:
         ends = [f"{run.devices[name].rank:>5} {run.devices[name].index:>5} " for name in ring.members]

@@ -11,7 +11,7 @@ from tbtui.report import comparison, layouts, operation_tables, verdict_words, w
 from tbtui.report.dry_run import plan_lines
 from tbtui.report.figures import BLAMED, BLAMED_LEGEND
 from tbtui.report.layouts import transfers
-from tbtui.report.plain import printable
+from tbtui.report.plain import printable_lines
 from tbtui.report.transfer_tables import CSV_HEADER
 from tbtui.units import format_clock, plural
 from tbtui.verdict.findings import Verdict
@@ -27,13 +27,13 @@ def render(run: Run, verdict: Verdict | None = None, most_compared: int | None =
 
 
 def prose(run: Run, lines: Iterable[str]) -> str:
-    return join(_as_prose(run, list(lines)))
+    return printable_lines(_as_prose(run, list(lines)))
 
 
 def preamble(run: Run) -> str:
     """All that is known before the first iteration."""
     lines = _as_prose(run, [*_listing(run), *layouts.find(run.header.layout).banner(run), ""])
-    return join(lines + [CSV_HEADER] * bool(_lists_tests(run) and run.header.setting("OUTPUT_TO_CSV")))
+    return printable_lines(lines + [CSV_HEADER] * bool(_lists_tests(run) and run.header.setting("OUTPUT_TO_CSV")))
 
 
 class Results:
@@ -50,7 +50,7 @@ class Results:
             return ""
         ended = list(itertools.takewhile(lambda test: test[-1].round.id < active, self._tests(run)))
         self._rounds_shown += sum(map(len, ended))
-        return join(transfers.tables(run, run.totals.rates(), ended)) if ended else ""
+        return printable_lines(transfers.tables(run, run.totals.rates(), ended)) if ended else ""
 
     def rest(self, run: Run, verdict: Verdict | None = None) -> str:
         """The verdict's headline is the last line."""
@@ -70,14 +70,14 @@ class Results:
         closing += comparison.lines(run, verdict, self._most_compared)
         closing += verdict_words.body(run, verdict) if verdict.suspects else ()
         closing += layouts.find(run.header.layout).conclusion(run, verdict)
-        return join(lines) + prose(run, ["", *closing, verdict_words.headline(run, verdict)])
+        return printable_lines(lines) + prose(run, ["", *closing, verdict_words.headline(run, verdict)])
 
     def _tests(self, run: Run) -> Iterator[list[RoundState]]:
         return transfers.tests(run, skipping=self._rounds_shown)
 
 
 def dry_run(rounds: list[Round], ranks: Sequence[Rank] = ()) -> str:
-    return join(plan_lines(rounds, ranks))
+    return printable_lines(plan_lines(rounds, ranks))
 
 
 def _blamed(run: Run, verdict: Verdict) -> frozenset[int]:
@@ -107,7 +107,7 @@ def _listing(run: Run) -> Iterator[str]:
     if header.imported:
         yield from (f"R{rank.rank}: {rank.host}" for rank in header.ranks if rank.host != f"R{rank.rank}")
     for rank in () if header.imported else header.ranks:
-        models = " / ".join(sorted({device.model for device in rank.devices}))
+        models = words.models(rank.devices)
         yield (
             f"R{rank.rank}: {rank.host}, {len(rank.devices)} x {models}"
             + f", {plural(len(rank.nics), 'NIC')}" * bool(rank.nics)
@@ -119,7 +119,3 @@ def _listing(run: Run) -> Iterator[str]:
         yield f"[{title}]"
         yield from (f"{s.name:<20} = {s.value:>12} : {s.meaning}" for s in header.settings if s.common == common)
         yield ""
-
-
-def join(lines: Iterable[str]) -> str:
-    return "".join(printable(line) + "\n" for line in lines)

@@ -1,11 +1,9 @@
 """One round's rows as TransferBench's table, or as lines of a single CSV table."""
 
-import csv
-import io
 from collections.abc import Iterable, Iterator
 
 from tbtui.record.events import Header, Round
-from tbtui.report.boxes import as_text, boxed_columns
+from tbtui.report.boxes import as_text, boxed_columns, csv_lines
 from tbtui.report.notation import Notation
 from tbtui.report.transfer_rows import AGGREGATE, EXECUTOR, PING_PONG, TRANSFER, Row
 from tbtui.units import format_rate
@@ -30,25 +28,16 @@ def boxed_rows(header: Header, notation: Notation, round_: Round, rows: list[Row
         yield f" {line[1:-1]}".rstrip() if line[0] == "│" else line if line[0] == " " else f"-{line[1:-1]}-"
 
 
-def csv_rows(notation: Notation, test: int | str, rows: Iterable[Row]) -> Iterator[str]:
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    for row in rows:
-        flow = row.flow
-        route = [*notation.words(flow.transfer), flow.transfer.sub_execs] if flow else [""] * 4
-        figures = [
-            "" if value is None else _figure(row, value, decimals)
-            for value, decimals in (
-                (row.gbps, 3),
-                (row.ms, 6),
-                (row.sum_gbps, 3),
-                (row.overhead_ms, 6),
-                (row.lap_us, 3),
-            )
-        ]
-        number, executor = flow.number if flow else "", as_text(row.executor)
-        writer.writerow([as_text(str(test)), row.kind, number, executor, *route, row.bytes, *figures])
-    yield from out.getvalue().split("\n")[:-1]
+def csv_rows(notation: Notation, test: int | str, rows: Iterable[Row]) -> list[str]:
+    return csv_lines([as_text(str(test)), *_csv_cells(notation, row)] for row in rows)
+
+
+def _csv_cells(notation: Notation, row: Row) -> list[object]:
+    flow = row.flow
+    route = [*notation.words(flow.transfer), flow.transfer.sub_execs] if flow else [""] * 4
+    values = (row.gbps, 3), (row.ms, 6), (row.sum_gbps, 3), (row.overhead_ms, 6), (row.lap_us, 3)
+    figures = ["" if value is None else _figure(row, value, decimals) for value, decimals in values]
+    return [row.kind, flow.number if flow else "", as_text(row.executor), *route, row.bytes, *figures]
 
 
 def _cells(notation: Notation, round_: Round, row: Row) -> list[str]:

@@ -104,6 +104,12 @@ def ring_misfit(verdict: Verdict | None) -> list[str]:
     ]
 
 
+def blamed_on(verdict: Verdict, slot: int) -> str | None:
+    """The name of the suspect that explains this figure."""
+    number = verdict.blamed[slot]
+    return verdict.suspects[number].name if number >= 0 else None
+
+
 def link_name(transfer: Transfer) -> str:
     return f"{transfer.src_nic or transfer.src}>{transfer.dst_nic or transfer.dst}"
 

@@ -1,11 +1,11 @@
 """Sentences about a run, the same on the screen and in every export."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from tbtui import hostlist
 from tbtui.extras import extra
-from tbtui.record.events import Header, LinkDown, Mismatch, Round, Transfer, WrongResult
+from tbtui.record.events import Device, Header, LinkDown, Mismatch, Round, Transfer, WrongResult
 from tbtui.record.routes import route
 from tbtui.record.run import Run
 from tbtui.report.outlook import outlook
@@ -32,9 +32,12 @@ def hardware(header: Header) -> str:
     if imported := origin(header):
         return imported
     counts = sorted({len(rank.devices) for rank in header.ranks if not rank.left_out})
-    models = sorted({device.model for device in header.devices})
     ranks = sum(not rank.left_out for rank in header.ranks)
-    return f"{plural(ranks, 'rank')} × {'/'.join(map(str, counts))} {' / '.join(models)}"
+    return f"{plural(ranks, 'rank')} × {'/'.join(map(str, counts))} {models(header.devices)}"
+
+
+def models(devices: Iterable[Device]) -> str:
+    return " / ".join(sorted({device.model for device in devices}))
 
 
 def folding(header: Header) -> str | None:

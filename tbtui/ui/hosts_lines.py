@@ -8,6 +8,7 @@ from rich.style import Style
 
 from tbtui.hardware.gauges import Value
 from tbtui.record.events import Device, Nic, Rank
+from tbtui.report import words
 from tbtui.ui import palette
 from tbtui.ui.canvas import Span, keep_end, shorten
 from tbtui.ui.hosts_gauges import Gauges, is_degraded
@@ -71,7 +72,7 @@ class HostLines:
 
     def _title(self) -> list[Span]:
         rank = self._rank
-        models = " / ".join(sorted({device.model for device in rank.devices}))
+        models = words.models(rank.devices)
         devices = f"{len(rank.devices)} × {models}" if models else "no devices"
         nics = plural(len(rank.nics), "NIC") if rank.nics else "no RDMA NICs"
         # A log names only the parts that it measured, and no models.

@@ -29,7 +29,7 @@ def _set_up(header: Header) -> Iterator[Entry]:
     yield 0, "options", " ".join(f"{setting.name}={setting.value}" for setting in header.settings), palette.TEXT
     for rank in header.ranks:
         devices = ", ".join(f"{device.name} {device.pci or ''}".strip() for device in rank.devices)
-        models = " / ".join(sorted({device.model for device in rank.devices}))
+        models = words.models(rank.devices)
         yield 0, f"rank {rank.rank}", f"{', '.join(filter(None, (rank.host, models)))}: {devices}", palette.TEXT
     if header.duration:
         yield 0, "limit", f"The run ends by itself at {format_clock(header.duration)}.", palette.TEXT
