@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from tbtui.errors import UsageError
 from tbtui.record.run import Run
@@ -12,6 +13,23 @@ from tbtui.report.verdict_files import Judged
 from tbtui.rules.analysis import Analysis, RuleChoice, analyse
 from tbtui.rules.from_run import results_of
 from tbtui.rules.results import Results
+
+
+class Format(NamedTuple):
+    render: Callable[["Exportable"], str]
+    # For the screen's dialog, where the suffix does not say it.
+    purpose: str = ""
+
+
+FORMATS = {
+    ".txt": Format(lambda subject: subject.as_text_file()),
+    ".md": Format(lambda subject: subject.as_markdown(), "for a ticket"),
+    ".html": Format(lambda subject: subject.as_html(), "a report"),
+    ".svg": Format(lambda subject: subject.as_svg(), "this screen"),
+    ".csv": Format(lambda subject: subject.as_csv()),
+    ".json": Format(lambda subject: subject.as_json()),
+    ".jsonl": Format(lambda subject: subject.as_results()),
+}
 
 
 class Exportable(ABC):
@@ -61,18 +79,9 @@ class Exportable(ABC):
         return [verdict_files.headline(self.judged)] if self.is_run else []
 
     def renderer(self, output: Path) -> Callable[[], str]:
-        formats = {
-            ".txt": self.as_text_file,
-            ".md": self.as_markdown,
-            ".html": self.as_html,
-            ".svg": self.as_svg,
-            ".csv": self.as_csv,
-            ".json": self.as_json,
-            ".jsonl": self.as_results,
-        }
-        if output.suffix.lower() not in formats:
-            raise UsageError(f"The suffix of {output} names no format. End it in {', '.join(formats)}.")
-        return formats[output.suffix.lower()]
+        if not (format_ := FORMATS.get(output.suffix.lower())):
+            raise UsageError(f"The suffix of {output} names no format. End it in {', '.join(FORMATS)}.")
+        return partial(format_.render, self)
 
     def as_text(self, most_compared: int | None = text.SHOWN_ROWS) -> str:
         """Of runs, the verdict is its last line."""

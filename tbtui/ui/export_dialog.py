@@ -17,7 +17,7 @@ from textual.widgets import Input, Static
 from tbtui.errors import UsageError
 from tbtui.record.reader import is_record
 from tbtui.record.run import Run
-from tbtui.report.exportable import Exportable
+from tbtui.report.exportable import FORMATS, Exportable
 from tbtui.report.output import write_whole
 from tbtui.report.plain import printable
 from tbtui.report.verdict_files import Judged
@@ -26,7 +26,8 @@ from tbtui.ui import palette
 from tbtui.ui.canvas import Span
 from tbtui.verdict.judge import Judge
 
-_HINT = "The suffix names the format: html a report, md for a ticket, svg this screen, txt, csv, json or jsonl."
+_CHOICES = ", ".join(f"{suffix[1:]} {format_.purpose}".rstrip() for suffix, format_ in FORMATS.items())
+_HINT = f"The suffix names the format: {_CHOICES}."
 
 
 class Shown(Exportable):
