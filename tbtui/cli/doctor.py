@@ -9,6 +9,7 @@ import click
 
 from tbtui import __version__
 from tbtui.cli.launch_options import launch_options
+from tbtui.cli.options import backend_option
 from tbtui.errors import Status, UsageError
 from tbtui.units import parse_duration
 
@@ -19,12 +20,7 @@ _LONGEST_TIMEOUT = 24 * 3600
 
 
 @click.command(short_help="Check each host, and say what to mend.")
-@click.option(
-    "--backend",
-    type=click.Choice(["auto", "hip", "cuda", "cpu"], case_sensitive=False),
-    default="auto",
-    help="auto takes each host's GPUs.",
-)
+@backend_option(help="auto takes each host's GPUs.")
 @click.option("--timeout", default="60", metavar="TIME", help="For the hosts' answers, queuing aside. Default: 60.")
 @launch_options
 def doctor(placement: "Placement", backend: str, timeout: str) -> Status:

@@ -12,9 +12,9 @@ from tbtui import __version__
 from tbtui.cli.appearance import ascii_option, read_size, theme_option
 from tbtui.cli.doctor import doctor
 from tbtui.cli.log_options import log_options
-from tbtui.cli.result_commands import PATH, baseline_option, result, rule_file_option
+from tbtui.cli.options import PATH, baseline_option, baseline_run_option, ring_option, rule_file_option, switches_option
+from tbtui.cli.result_commands import result
 from tbtui.cli.run_command import run
-from tbtui.cli.verdict_options import baseline_run_option, ring_option, switches_option
 from tbtui.errors import Status, UsageError
 from tbtui.units import parse_clock
 

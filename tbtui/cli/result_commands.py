@@ -1,20 +1,14 @@
 """The flags of `tbtui result`, which are those of `sb result`."""
 
 from collections.abc import Callable
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import click
 
-from tbtui.cli import completion
 from tbtui.cli.log_options import log_options
+from tbtui.cli.options import PATH, baseline_option, rule_file_option
 from tbtui.errors import Status
 
-PATH = click.Path(path_type=Path, readable=False)
-
-rule_file_option = partial(click.option, metavar="RULES", shell_complete=completion.rules)
-baseline_option = click.option("--baseline-file", "-b", type=PATH, help="A JSON object of metrics and their baselines.")
 _rule_option = rule_file_option("--rule-file", "-r", required=True, help="A path, or a bundled name.")
 
 

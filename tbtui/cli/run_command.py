@@ -8,8 +8,7 @@ import click
 from tbtui.cli import completion
 from tbtui.cli.completion import FIRST_WORD, LISTINGS, TAKE_A_TEST
 from tbtui.cli.launch_options import launch_options
-from tbtui.cli.result_commands import PATH
-from tbtui.cli.verdict_options import baseline_run_option, ring_option, switches_option
+from tbtui.cli.options import PATH, backend_option, baseline_run_option, ring_option, switches_option
 from tbtui.errors import Status, UsageError
 from tbtui.units import parse_duration
 
@@ -51,12 +50,7 @@ class _RunCommand(click.Command):
     shell_complete=completion.variables,
     help="Set a variable. May be repeated.",
 )
-@click.option(
-    "--backend",
-    type=click.Choice(["auto", "hip", "cuda", "cpu"], case_sensitive=False),
-    default="auto",
-    help="auto takes the GPUs, and cpu only where there are none.",
-)
+@backend_option(help="auto takes the GPUs, and cpu only where there are none.")
 @launch_options
 @click.option("--devices", type=click.IntRange(1, 256), metavar="M", help="Devices a rank. Default: all, or 4 on cpu.")
 @click.option("--fold", is_flag=True, help="Let several devices share one GPU.")

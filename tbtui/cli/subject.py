@@ -132,16 +132,7 @@ class Subject(Exportable):
         return svg.screenshot(app, size, keys, title=self.headline[0])
 
 
-def subject_of(
-    path: Path,
-    rules: str | None,
-    baseline_file: Path | None,
-    number: int | None,
-    baseline: Path | None,
-    switches: Path | None,
-    ring: Path | None = None,
-    **hints: Any,
-) -> Subject:
+def subject_of(path: Path, baseline: Path | None, baseline_file: Path | None, **flags: Any) -> Subject:
     """`--baseline` may also name the baseline of rules, which its content tells."""
     if baseline and not holds_runs(baseline):
         if baseline_file:
@@ -151,4 +142,4 @@ def subject_of(
         except UsageError as error:
             raise UsageError(f"The baseline is no record and no log, nor one for rules: {error}") from None
         baseline, baseline_file = None, baseline
-    return Subject(path, rules, baseline_file, number, baseline, switches, ring, **hints)
+    return Subject(path, baseline=baseline, baseline_file=baseline_file, **flags)
