@@ -69,7 +69,7 @@ def diagram(run, width, height):
     grid = arrange(run, width, height)
     ring = run.index.rings[0]
     canvas = Canvas(width, grid.panel_height)
-    layout = RingLayout(len(ring.members), grid.look, grid.panel_width - 2 * SIDE_CELLS)
+    layout = RingLayout(len(ring.members), grid.shape, grid.panel_width - 2 * SIDE_CELLS)
     draw_ring(canvas, Frame(run, "LIVE", verdict=Judge().verdict(run)), ring, layout, (0, 0), grid.panel_width)
     return [strip.text.rstrip() for strip in canvas.strips(palette.TEXT)]
 
