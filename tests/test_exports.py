@@ -16,6 +16,7 @@ from tbtui.errors import UsageError
 from tbtui.record.events import Setting
 from tbtui.record.reader import load
 from tbtui.report import overview
+from tbtui.report.exportable import FORMATS
 from tbtui.ui import svg
 from tbtui.ui.app import Monitor
 from tbtui.verdict.judge import Judge
@@ -117,3 +118,18 @@ def test_json_keeps_names_in_an_ascii_locale(tmp_path, monkeypatch):
     write_record(record := tmp_path / "run.jsonl", host="nœud→𝄞{}")
     monkeypatch.setenv("LC_ALL", "C")
     assert json.loads(printed(f"check {record} --json")[1])["suspects"][0]["hosts"] == ["nœud→𝄞1"]
+
+
+def test_the_help_names_every_format():
+    assert {suffix[1:] for suffix in FORMATS} <= set(re.findall(r"\w+", command.commands["export"].help))
+
+
+@pytest.mark.parametrize("key", ["e", "question_mark"])
+def test_a_dialog_opens_in_the_middle(record, key):
+    async def drive():
+        async with Monitor(svg.Still(load(record))).run_test(size=(200, 50)) as pilot:
+            await pilot.press(key)
+            await pilot.pause()
+            return pilot.app.screen.query_one(".dialog").region.center
+
+    assert asyncio.run(drive()) == pytest.approx((100, 25), abs=1)

@@ -16,7 +16,6 @@ from tbtui.units import format_clock, parse_clock
 
 
 class TimeDialog(ModalScreen[float]):
-    DEFAULT_CSS = "TimeDialog { align: center middle; background: $background 70%; }"
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "close")]
 
