@@ -30,7 +30,13 @@ _LINES = {
 
 
 def draw_ring(
-    canvas: Canvas, frame: Frame, ring: RingLinks, layout: RingLayout, corner: Point, width: int, selected: int
+    canvas: Canvas,
+    frame: Frame,
+    ring: RingLinks,
+    layout: RingLayout,
+    corner: Point,
+    width: int,
+    selected: int | None = None,
 ) -> None:
     """Only what falls on the canvas is worked out."""
     _draw_frame(canvas, frame, ring, corner, width, layout.height + 2)
