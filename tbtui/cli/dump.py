@@ -50,7 +50,7 @@ def write(run: "Run", path: Path) -> None:
 def _that_ran(run: "Run") -> Iterator[Round]:
     """If the run broke off or found wrong data, also the one that may be to blame."""
     states = list(run.rounds.values())
-    faulty = {number for number, _ in (*run.mismatches, *run.links_down)}
+    faulty = run.faulty_rounds
     reached = [at for at, state in enumerate(states, 1) if state.ticks or state.round.id in faulty]
     broke_off = run.end is None or run.end.how == "broken"
     return (state.round for state in states[: max(reached, default=0) + broke_off])

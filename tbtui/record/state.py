@@ -130,6 +130,11 @@ class RunState:
         return bool(self.mismatches or self.wrong_results)
 
     @property
+    def faulty_rounds(self) -> set[int]:
+        """Those with a transfer that gave wrong data, failed or had no path."""
+        return {number for number, _ in (*self.mismatches, *self.links_down)}
+
+    @property
     def has_failed_links(self) -> bool:
         return any(not down.no_path for down in self.links_down.values())
 

@@ -119,7 +119,7 @@ def faults(run: Run, slots: Slots) -> tuple[Flags, Flags]:
     """Which of these transfers failed, and which have no path."""
     failed: list[int] = []
     cut_off: list[int] = []
-    for number in {number for number, _ in (*run.mismatches, *run.links_down)}:
+    for number in run.faulty_rounds:
         state = run.rounds[number]
         for slot, series in enumerate(state.round.series, state.slots.start):
             key = number, series.transfer

@@ -32,7 +32,7 @@ def tables(run: Run, rates: Rates, chosen: Iterable[list[RoundState]] | None = N
     """Of the chosen tests, or else of all. Those that were never reached have none."""
     header, rows, in_csv = run.header, Rows(run, rates), bool(run.header.setting("OUTPUT_TO_CSV"))
     numbered = is_own(run)
-    faulty = {number for number, _ in (*run.mismatches, *run.links_down)}
+    faulty = run.faulty_rounds
     for states in tests(run) if chosen is None else chosen:
         tried = [state for state in states if state.round.id in faulty or rates.samples[state.slots].any()]
         if not tried or states[0].round.operations:
