@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -24,19 +25,19 @@ _run_option = click.option(
 )
 
 
+def _subject_options(command: Callable[..., Status | None]) -> Callable[..., Status | None]:
+    """Those that `subject_of` takes."""
+    terms = baseline_run_option(switches_option(ring_option(command)))
+    return _run_option(log_options(_rules_option(baseline_option(terms))))
+
+
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="tbtui", message="%(prog)s %(version)s")
 @click.option(
     "--replay", type=PATH, metavar="RUN", help="Play a record, follow a growing one, or open a log or results."
 )
 @click.option("--headless", is_flag=True, help="Print the text report instead of opening the screen.")
-@_run_option
-@log_options
-@_rules_option
-@baseline_option
-@baseline_run_option
-@switches_option
-@ring_option
+@_subject_options
 @click.pass_context
 def tbtui(ctx: click.Context, /, replay: Path | None, headless: bool, **flags: Any) -> Status | None:
     """Drive transfers over a GPU cluster's links, and watch their bandwidth live.
@@ -81,13 +82,7 @@ def tbtui(ctx: click.Context, /, replay: Path | None, headless: bool, **flags: A
 @click.option("--at", metavar="TIME", help="The run as it stood then, as in 90s, 10m or 01:30. Default: at its end.")
 @click.option("--tab", metavar="TAB", help="For svg: a tab by its name, such as links or overview, or verdict.")
 @click.option("--size", metavar="COLSxROWS", callback=read_size, help="For svg, as in 200x50. Default: 120 wide.")
-@_run_option
-@log_options
-@_rules_option
-@baseline_option
-@baseline_run_option
-@switches_option
-@ring_option
+@_subject_options
 def export(
     path: Path, output: Path, at: str | None, tab: str | None, size: tuple[int, int] | None, **flags: Any
 ) -> Status:
