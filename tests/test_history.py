@@ -15,9 +15,9 @@ from test_screen import four_links, screens, senders
 from tbtui.record.events import End, Mismatch, Reading, Series
 from tbtui.record.run import Run
 from tbtui.ui.app import Monitor
-from tbtui.ui.history_time import stretches
-from tbtui.ui.link_steady import SteadyOrder
-from tbtui.ui.plot import by_column
+from tbtui.ui.drawing.plot import by_column
+from tbtui.ui.history.over_time import stretches
+from tbtui.ui.links.steady import SteadyOrder
 from tbtui.ui.svg import Still, settle
 from tbtui.ui.tabs import KEYS
 

@@ -13,9 +13,9 @@ from tbtui.hardware.inventory import describe
 from tbtui.hardware.telemetry import Sensors
 from tbtui.record.events import Reading, Series
 from tbtui.record.run import Run
-from tbtui.ui.frame import Frame
-from tbtui.ui.hosts import HostsTab
-from tbtui.ui.selection import Selection
+from tbtui.ui.hosts.tab import HostsTab
+from tbtui.ui.state.frame import Frame
+from tbtui.ui.state.selection import Selection
 
 PORT = "sys/class/infiniband/mlx5_1/ports/1"
 

@@ -19,7 +19,7 @@ from tbtui.record.links import LinkIndex
 from tbtui.report import data, words
 from tbtui.rules.analysis import analyse, choose_rules
 from tbtui.rules.from_run import results_of
-from tbtui.ui.frame import Frame
+from tbtui.ui.state.frame import Frame
 from tbtui.ui.tabs import KEYS
 from tbtui.verdict.judge import Judge
 

@@ -12,8 +12,8 @@ from textual.message_pump import MessagePump
 
 from tbtui.record.run import Run
 from tbtui.ui.app import Monitor
-from tbtui.ui.pane import Pane
-from tbtui.ui.summary_table import SummaryTable
+from tbtui.ui.drawing.pane import Pane
+from tbtui.ui.summary.table import SummaryTable
 from tbtui.ui.svg import Still, settle
 from tbtui.ui.tabs import KEYS
 

@@ -26,7 +26,7 @@ from tbtui.plan.options import OPTIONS
 from tbtui.record import events, writer
 from tbtui.record.reader import load
 from tbtui.record.run import Run
-from tbtui.ui.filtering import matcher
+from tbtui.ui.drawing.filtering import matcher
 from tbtui.units import parse_clock, parse_duration, parse_size
 from tbtui.verdict import switches
 

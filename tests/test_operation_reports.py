@@ -12,7 +12,7 @@ from test_screen import screens
 from tbtui.record.events import End, Phase, WrongResult
 from tbtui.rules.analysis import analyse, choose_rules
 from tbtui.rules.from_run import results_of
-from tbtui.ui.export_dialog import Shown
+from tbtui.ui.dialogs.export import Shown
 from tbtui.verdict.judge import Judge
 
 

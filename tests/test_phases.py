@@ -20,7 +20,7 @@ from tbtui.record.reader import load
 from tbtui.record.run import Run
 from tbtui.report.verdict_files import Judged
 from tbtui.ui.app import Monitor
-from tbtui.ui.steer_draft import SteerDraft, can_follow
+from tbtui.ui.dialogs.steer_draft import SteerDraft, can_follow
 from tbtui.ui.svg import Still, settle
 from tbtui.verdict.judge import Judge
 

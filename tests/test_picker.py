@@ -11,7 +11,7 @@ from synthetic import write_record
 from tbtui.cli.pick import make_picker, preview
 from tbtui.record.files import runs_folder
 from tbtui.record.reader import load
-from tbtui.ui.pane import Pane
+from tbtui.ui.drawing.pane import Pane
 from tbtui.ui.picker.plan_pane import PlanPane
 
 RINGS = ["slash", "=rings", "enter enter"]

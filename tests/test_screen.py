@@ -12,16 +12,16 @@ from synthetic import measured, planned, tick
 
 from tbtui.record.events import Mismatch
 from tbtui.record.reader import load
-from tbtui.ui import palette
 from tbtui.ui.app import Monitor
-from tbtui.ui.canvas import Canvas
-from tbtui.ui.frame import Frame
-from tbtui.ui.graph import resample
-from tbtui.ui.link_cells import condense
-from tbtui.ui.pane import Pane
-from tbtui.ui.ring_grid import arrange
-from tbtui.ui.ring_layout import RingLayout
-from tbtui.ui.ring_panel import SIDE_CELLS, draw_ring
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import Canvas
+from tbtui.ui.drawing.pane import Pane
+from tbtui.ui.links.cells import condense
+from tbtui.ui.rings.graph import resample
+from tbtui.ui.rings.grid import arrange
+from tbtui.ui.rings.layout import RingLayout
+from tbtui.ui.rings.panel import SIDE_CELLS, draw_ring
+from tbtui.ui.state.frame import Frame
 from tbtui.ui.svg import Still, settle
 from tbtui.ui.tabs import KEYS
 from tbtui.verdict.judge import Judge

@@ -15,8 +15,8 @@ from tbtui.record.events import End, LinkDown
 from tbtui.record.reader import load
 from tbtui.report import overview
 from tbtui.report.standing import Standing
-from tbtui.ui import palette, plot_axes, recolouring
 from tbtui.ui.app import Monitor
+from tbtui.ui.drawing import palette, plot_axes, recolouring
 from tbtui.ui.svg import Still, picture_of, settle
 from tbtui.units import exact_size
 from tbtui.verdict.judge import Judge

@@ -8,7 +8,7 @@ from test_check import DONE, SLOW, made
 from test_screen import links, screens
 
 from tbtui.ui.app import Monitor
-from tbtui.ui.judging import Judging
+from tbtui.ui.monitor.judging import Judging
 from tbtui.ui.svg import Still, settle
 from tbtui.ui.tabs import KEYS
 from tbtui.verdict.judge import Judge

@@ -12,17 +12,17 @@ from tbtui.record.playback import Playback, Source
 from tbtui.record.run import Run
 from tbtui.report import words
 from tbtui.ui import terminal
-from tbtui.ui.catalogue import Catalogue
-from tbtui.ui.frame import Frame
-from tbtui.ui.judging import Judging
-from tbtui.ui.key_bar import KeyBar
-from tbtui.ui.message_bar import MessageBar
-from tbtui.ui.pane import RunPane
-from tbtui.ui.player import Player
-from tbtui.ui.progress import ProgressBar
+from tbtui.ui.bars.keys import KeyBar
+from tbtui.ui.bars.messages import MessageBar
+from tbtui.ui.bars.progress import ProgressBar
+from tbtui.ui.bars.title import TitleBar
+from tbtui.ui.drawing.pane import RunPane
+from tbtui.ui.monitor.judging import Judging
+from tbtui.ui.monitor.player import Player
+from tbtui.ui.state.catalogue import Catalogue
+from tbtui.ui.state.frame import Frame
 from tbtui.ui.suspects import VerdictBar
 from tbtui.ui.threads import on_a_thread
-from tbtui.ui.title_bar import TitleBar
 from tbtui.verdict.findings import Verdict
 from tbtui.verdict.judge import Judge
 
@@ -98,7 +98,7 @@ class Monitor(Player):
         self._ask_for_verdict()
 
     def action_export(self) -> None:
-        from tbtui.ui.export_dialog import ExportDialog, Shown
+        from tbtui.ui.dialogs.export import ExportDialog, Shown
         from tbtui.ui.svg import picture_of
 
         run, is_cut = self.frame.run, self.frame.run.t < self.frame.recorded.t

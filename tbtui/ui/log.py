@@ -9,10 +9,10 @@ from rich.style import Style
 from tbtui.record.events import Header
 from tbtui.record.run import Run
 from tbtui.report import verdict_words, words
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas
-from tbtui.ui.frame import Frame
-from tbtui.ui.pane import RunPane, ScrollingPane
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import Canvas
+from tbtui.ui.drawing.pane import RunPane, ScrollingPane
+from tbtui.ui.state.frame import Frame
 from tbtui.units import format_clock
 
 _TEXT_COLUMN = 20

@@ -7,12 +7,12 @@ from textual.app import ComposeResult
 
 from tbtui.rules.analysis import RuleChoice
 from tbtui.rules.sources import read_results
-from tbtui.ui import palette
-from tbtui.ui.canvas import LOGO, Canvas
-from tbtui.ui.key_bar import KeyBar
-from tbtui.ui.pane import Pane
+from tbtui.ui.bars.keys import KeyBar
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import LOGO, Canvas
+from tbtui.ui.drawing.pane import Pane
 from tbtui.ui.shell import Shell
-from tbtui.ui.summary import Data, SummaryTab, file_version
+from tbtui.ui.summary.tab import Data, SummaryTab, file_version
 
 
 class FileTitle(Pane):

@@ -9,9 +9,9 @@ from textual.filter import LineFilter
 from textual.widgets import Input
 
 from tbtui.errors import Status, UsageError
-from tbtui.ui import palette
-from tbtui.ui.help import HelpScreen
-from tbtui.ui.look import Look, choose_theme, chosen_theme, filters_for
+from tbtui.ui.dialogs.help import HelpScreen
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.look import Look, choose_theme, chosen_theme, filters_for
 
 
 class Shell(App[Status | UsageError]):

@@ -10,9 +10,9 @@ from textual.geometry import clamp
 from textual.message import Message
 
 from tbtui.report import follow_up, verdict_words
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas, Span, length, shorten
-from tbtui.ui.pane import RunPane, ScrollingPane
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import Canvas, Span, length, shorten
+from tbtui.ui.drawing.pane import RunPane, ScrollingPane
 from tbtui.units import plural
 from tbtui.verdict.findings import Suspect
 

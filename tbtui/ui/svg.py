@@ -11,8 +11,8 @@ from textual.pilot import Pilot
 from tbtui.errors import UsageError
 from tbtui.record.run import Run
 from tbtui.report.plain import printable
-from tbtui.ui.canvas import shorten
-from tbtui.ui.ring_grid import arrange
+from tbtui.ui.drawing.canvas import shorten
+from tbtui.ui.rings.grid import arrange
 from tbtui.ui.shell import Shell
 from tbtui.ui.tabs import KEYS, TWINS
 

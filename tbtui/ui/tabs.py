@@ -5,18 +5,18 @@ from typing import Any
 
 from textual.widgets import ContentSwitcher
 
-from tbtui.ui.frame import Frame
-from tbtui.ui.pane import RunPane
+from tbtui.ui.drawing.pane import RunPane
+from tbtui.ui.state.frame import Frame
 
 # In the order of their keys. Each is made from a frame and an id: a RunPane, or a container of some that has
 # `focus_first`. If it has `on_frame`, that is called once its panes have a new frame.
 TABS = {
-    "rings": "rings:RingsTab",
-    "links": "links_tab:LinksTab",
-    "matrix": "matrix:MatrixTab",
-    "history": "history:HistoryTab",
-    "summary": "run_summary:RunSummaryTab",
-    "hosts": "hosts:HostsTab",
+    "rings": "rings.tab:RingsTab",
+    "links": "links.tab:LinksTab",
+    "matrix": "matrix.tab:MatrixTab",
+    "history": "history.tab:HistoryTab",
+    "summary": "summary.of_run:RunSummaryTab",
+    "hosts": "hosts.tab:HostsTab",
     "log": "log:LogTab",
 }
 KEYS = {name: str(number) for number, name in enumerate(TABS, 1)}
@@ -30,7 +30,7 @@ _OF_OPERATIONS = {
 }
 _PAGES = {
     "suspects": "suspects:SuspectsPage",
-    "detail": "detail:DetailPage",
+    "detail": "detail.page:DetailPage",
 }
 
 

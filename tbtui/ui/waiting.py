@@ -7,10 +7,10 @@ from textual.app import ComposeResult
 from textual.worker import get_current_worker
 
 from tbtui.errors import Status, UsageError
-from tbtui.ui import palette
-from tbtui.ui.canvas import LOGO, Canvas
-from tbtui.ui.key_bar import KeyBar
-from tbtui.ui.pane import Pane
+from tbtui.ui.bars.keys import KeyBar
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import LOGO, Canvas
+from tbtui.ui.drawing.pane import Pane
 from tbtui.ui.shell import Shell
 from tbtui.units import format_clock
 

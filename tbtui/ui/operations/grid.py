@@ -6,10 +6,10 @@ from typing import NamedTuple
 from textual.geometry import Region
 
 from tbtui.report.operation_cells import number
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas, Span, keep_end, length
-from tbtui.ui.frame import figure
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import Canvas, Span, keep_end, length
 from tbtui.ui.operations.pane import View, graded, page
+from tbtui.ui.state.frame import figure
 
 _LEAST_CELL, _LONGEST_HOSTS, _LONGEST_NAME = 6, 16, 16
 # From a group and a point to a cell's text.

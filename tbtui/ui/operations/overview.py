@@ -7,12 +7,12 @@ import numpy as np
 from textual.geometry import Region
 
 from tbtui.report.operation_cells import OF_ONE_RING, describe_bound
-from tbtui.ui import palette, plot_axes
-from tbtui.ui.canvas import Canvas, Span
+from tbtui.ui.drawing import palette, plot_axes
+from tbtui.ui.drawing.canvas import Canvas, Span
+from tbtui.ui.drawing.plot import Plot
 from tbtui.ui.operations.grid import draw_grid, leading_text
 from tbtui.ui.operations.pane import OperationPane, View, page
 from tbtui.ui.operations.rows import draw_rows
-from tbtui.ui.plot import Plot
 from tbtui.units import exact_size
 
 _STYLES = [palette.GOOD, *palette.RANK_LINES[:2], palette.RANK_LINES[3], palette.CALM, palette.RANK_LINES[2]]

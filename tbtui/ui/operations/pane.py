@@ -10,11 +10,11 @@ from textual.geometry import Region, clamp
 from tbtui.report.operation_cells import FAILED, cells, leading_title
 from tbtui.report.scores import Scores
 from tbtui.report.sheets import Sheet, sheets_of
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas, Span, shorten
-from tbtui.ui.frame import BLAMED, Frame
-from tbtui.ui.pane import ScrollingPane, SelectingPane
-from tbtui.ui.selection import matching, slots_of_suspect
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import Canvas, Span, shorten
+from tbtui.ui.drawing.pane import ScrollingPane, SelectingPane
+from tbtui.ui.state.frame import BLAMED, Frame
+from tbtui.ui.state.selection import matching, slots_of_suspect
 from tbtui.units import plural
 
 _UNITS = ("us", "s", "GB/s", "GFLOP/s")

@@ -6,11 +6,11 @@ import numpy as np
 from textual.geometry import Region
 
 from tbtui.report.operation_cells import TITLES, WORDS, cells, leading_title
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas
-from tbtui.ui.frame import BLAMED
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import Canvas
 from tbtui.ui.operations.grid import group_heading
 from tbtui.ui.operations.pane import View, page
+from tbtui.ui.state.frame import BLAMED
 
 _GAP, _LEAST_FIGURE, _LEAST_BAR, _LONGEST_BAR = 1, 8, 6, 60
 # What a narrow screen gives up, in order.

@@ -2,8 +2,8 @@
 
 from textual.geometry import Region, clamp
 
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import Canvas
 from tbtui.ui.operations.grid import draw_grid
 from tbtui.ui.operations.pane import OperationPane, View
 from tbtui.ui.operations.rows import draw_rows

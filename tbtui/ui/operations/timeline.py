@@ -3,12 +3,12 @@
 import numpy as np
 from textual.geometry import Region
 
-from tbtui.ui import palette, plot_axes
-from tbtui.ui.canvas import Canvas
-from tbtui.ui.history_time import stretches
+from tbtui.ui.drawing import palette, plot_axes
+from tbtui.ui.drawing.canvas import Canvas
+from tbtui.ui.drawing.plot import AXIS_WIDTH, Plot, by_column
+from tbtui.ui.history.over_time import stretches
 from tbtui.ui.operations.grid import draw_grid, leading_text
 from tbtui.ui.operations.pane import OperationPane, View
-from tbtui.ui.plot import AXIS_WIDTH, Plot, by_column
 
 _MOST_ROWS, _LEAST_PLOT_LINES = 6, 4
 

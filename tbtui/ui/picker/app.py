@@ -13,11 +13,11 @@ from textual.widgets import ContentSwitcher, Input
 from tbtui import __version__
 from tbtui.errors import Status
 from tbtui.record.recent import Recent
-from tbtui.ui import palette
-from tbtui.ui.canvas import LOGO, Canvas, shorten
-from tbtui.ui.filtering import FilteredTab
-from tbtui.ui.key_bar import KeyBar
-from tbtui.ui.pane import Pane
+from tbtui.ui.bars.keys import KeyBar
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import LOGO, Canvas, shorten
+from tbtui.ui.drawing.filtering import FilteredTab
+from tbtui.ui.drawing.pane import Pane
 from tbtui.ui.picker.choosing import EntryList, preset_entries, run_entries
 from tbtui.ui.picker.draft import Draft, Field
 from tbtui.ui.picker.form import Form

@@ -11,10 +11,10 @@ from textual.message import Message
 from tbtui.plan import preset as presets
 from tbtui.plan.sources import CMDLINE
 from tbtui.record.recent import Recent
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas, Span, shorten
-from tbtui.ui.filtering import matcher
-from tbtui.ui.pane import ScrollingPane
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import Canvas, Span, shorten
+from tbtui.ui.drawing.filtering import matcher
+from tbtui.ui.drawing.pane import ScrollingPane
 from tbtui.ui.picker.draft import FILE
 from tbtui.units import format_clock
 

@@ -11,9 +11,9 @@ from textual.geometry import clamp
 from textual.suggester import Suggester
 from textual.widgets import Input
 
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas, shorten
-from tbtui.ui.pane import ScrollingPane
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import Canvas, shorten
+from tbtui.ui.drawing.pane import ScrollingPane
 from tbtui.ui.picker.draft import FILE, Draft, Field
 
 _VALUE_COLUMN, _VALUE_WIDTH = 24, 15

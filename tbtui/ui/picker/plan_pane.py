@@ -7,9 +7,9 @@ from typing import NamedTuple
 from textual import events
 from textual.message import Message
 
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas, Span, shorten
-from tbtui.ui.pane import Pane
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import Canvas, Span, shorten
+from tbtui.ui.drawing.pane import Pane
 
 _BUTTON = " ▶ Run ^r "
 _MOST_COMMAND_LINES = 4

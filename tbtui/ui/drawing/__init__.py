@@ -1,0 +1,1 @@
+"""What every pane draws with: cells, colours and plots."""

@@ -1,0 +1,1 @@
+"""What the Matrix and the strips of rings share."""

@@ -1,0 +1,1 @@
+"""The History tab, and the charts that it shares with a link's detail."""

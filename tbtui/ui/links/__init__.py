@@ -1,0 +1,1 @@
+"""The Links tab, and what all panes of links share."""

@@ -1,0 +1,1 @@
+"""The Summary tab, of a run or of a results file."""
