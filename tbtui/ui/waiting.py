@@ -7,10 +7,10 @@ from textual.app import ComposeResult
 from textual.worker import get_current_worker
 
 from tbtui.errors import Status, UsageError
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas
-from tbtui.ui.key_bar import KeyBar
-from tbtui.ui.pane import Pane
+from tbtui.ui.bars.keys import KeyBar
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import LOGO, Canvas
+from tbtui.ui.drawing.pane import Pane
 from tbtui.ui.shell import Shell
 from tbtui.units import format_clock
 
@@ -25,7 +25,7 @@ class QueuePane(Pane):
         self._began = time.monotonic()
 
     def draw(self, canvas: Canvas) -> None:
-        canvas.put(0, 0, (" tbtui ", palette.badge(palette.ACCENT)), (f" {self._preset}", palette.STRONG))
+        canvas.put(0, 0, LOGO, (f" {self._preset}", palette.STRONG))
         waited = (f" {format_clock(time.monotonic() - self._began)} ", palette.TEXT)
         canvas.put_right(canvas.width, 0, ("◌ WAITING", palette.WARNING), waited)
         canvas.box(0, 1, canvas.width, canvas.height - 1, palette.BORDER)

@@ -11,10 +11,10 @@ from textual.message import Message
 from tbtui.plan import preset as presets
 from tbtui.plan.sources import CMDLINE
 from tbtui.record.recent import Recent
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas, Span, shorten
-from tbtui.ui.filtering import matcher
-from tbtui.ui.pane import ScrollingPane
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import Canvas, Span, shorten
+from tbtui.ui.drawing.filtering import matcher
+from tbtui.ui.drawing.pane import ScrollingPane
 from tbtui.ui.picker.draft import FILE
 from tbtui.units import format_clock
 
@@ -104,14 +104,13 @@ class EntryList(ScrollingPane, can_focus=True):
             )
             canvas.put_right(canvas.width - 2, y, entry.remark)
             if current:
-                canvas.put(1, y, ("▸", palette.ACCENT))
-                canvas.tint(1, y, canvas.width - 2, palette.CURSOR)
+                canvas.cursor(y)
                 cut = entry.text * (len(entry.text) >= room)
         if not shown:
             canvas.put(
                 3, 1, ("Nothing matches. Esc clears the filter." if self._entries else self._when_empty, palette.DIM)
             )
-        canvas.box(0, 0, canvas.width, canvas.height, palette.ACCENT if lit else palette.BORDER)
+        canvas.border(palette.ACCENT if lit else palette.BORDER)
         canvas.put(2, 0, (f" {self._title} ", palette.STRONG))
         if cut:
             canvas.put(1, canvas.height - 1, (f" {shorten(cut, canvas.width - 4)} ", palette.TEXT))
