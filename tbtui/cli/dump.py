@@ -10,7 +10,7 @@ from tbtui.errors import UsageError
 from tbtui.plan.job import Job
 from tbtui.record.events import Round
 from tbtui.report.output import write_whole
-from tbtui.report.plain import printable
+from tbtui.report.plain import printable_lines
 
 if TYPE_CHECKING:
     from tbtui.record.run import Run
@@ -39,7 +39,7 @@ def write(run: "Run", path: Path) -> None:
         if round_.transfers:
             lines += [*round_.notes, notation.line(round_)]
     try:
-        write_whole(path, "".join(printable(line) + "\n" for line in lines))
+        write_whole(path, printable_lines(lines))
     except UsageError as error:
         # The status is still that of the run.
         tell(f"Error: {error}")
@@ -50,7 +50,7 @@ def write(run: "Run", path: Path) -> None:
 def _that_ran(run: "Run") -> Iterator[Round]:
     """If the run broke off or found wrong data, also the one that may be to blame."""
     states = list(run.rounds.values())
-    faulty = {number for number, _ in (*run.mismatches, *run.links_down)}
+    faulty = run.faulty_rounds
     reached = [at for at, state in enumerate(states, 1) if state.ticks or state.round.id in faulty]
     broke_off = run.end is None or run.end.how == "broken"
     return (state.round for state in states[: max(reached, default=0) + broke_off])

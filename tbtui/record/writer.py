@@ -6,7 +6,8 @@ from typing import Any, BinaryIO
 
 from msgspec import Raw
 
-from tbtui.record.events import Checkpoint, Event, Phase, Progress, Reading, Resume, Tick, encode
+from tbtui.record.codec import encode
+from tbtui.record.events import Checkpoint, Event, Phase, Progress, Reading, Resume, Tick
 from tbtui.record.run import Run
 from tbtui.record.spans import Span
 

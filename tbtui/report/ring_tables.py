@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tbtui.record.events import Ring, Round
+from tbtui.record.executors import ON_GPU
 from tbtui.record.links import RingLinks
 from tbtui.record.routes import GPU_MEMORY
 from tbtui.record.run import RoundState, Run
@@ -13,6 +14,7 @@ from tbtui.record.totals import Floats, Rates
 from tbtui.report import words
 from tbtui.report.boxes import boxed_columns
 from tbtui.report.figures import FAULT_LABELS, aggregate_line, hanging, mark, spread
+from tbtui.report.grids import device_kind
 from tbtui.units import format_rate
 
 _PAGE_COLUMNS = 24
@@ -44,7 +46,7 @@ def by_round(tables: Callable[[Run, Rates, list[RingLinks]], Iterator[str]], run
 
 
 def table_per_ring(run: Run, rates: Rates, rings: list[RingLinks]) -> Iterator[str]:
-    kind = "CPU" if run.header.backend == "cpu" else "GPU"
+    kind = device_kind(run)
     statistics = ("MAX", "AVG", "MIN")
     for ring in rings:
         ends = [f"{run.devices[name].rank:>5} {run.devices[name].index:>5} " for name in ring.members]
@@ -99,7 +101,7 @@ def banner(benchmark: str, run: Run, mode: str = "") -> Iterator[str]:
     if first is None:
         return
     memory = first.src_memory if first.sources else first.dst_memory
-    on_gpu, in_gpu = first.executor in ("GFX", "DMA"), memory in GPU_MEMORY.values()
+    on_gpu, in_gpu = first.executor in ON_GPU, memory in GPU_MEMORY.values()
     queue_pairs = max((flow.transfer.sub_execs for flow in run.index.flows if flow.transfer.path == "verbs"), default=0)
     folded = words.folding(header)
     yield f"{'GPU-' * on_gpu}{first.executor} {benchmark} benchmark:"

@@ -9,10 +9,10 @@ from rich.style import Style
 from tbtui.record.events import Header
 from tbtui.record.run import Run
 from tbtui.report import verdict_words, words
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas
-from tbtui.ui.frame import Frame
-from tbtui.ui.pane import RunPane, ScrollingPane
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import Canvas
+from tbtui.ui.drawing.pane import RunPane, ScrollingPane
+from tbtui.ui.state.frame import Frame
 from tbtui.units import format_clock
 
 _TEXT_COLUMN = 20
@@ -25,21 +25,11 @@ def _set_up(header: Header) -> Iterator[Entry]:
     if not header.imported:
         yield 0, "command", shlex.join(header.command), palette.STRONG
         yield 0, "started", f"{header.started}, {header.backend} back end", palette.TEXT
-    yield (
-        0,
-        "versions",
-        ", ".join(f"{name} {version}" for name, version in header.versions.items()),
-        palette.TEXT,
-    )
-    yield (
-        0,
-        "options",
-        " ".join(f"{setting.name}={setting.value}" for setting in header.settings),
-        palette.TEXT,
-    )
+    yield 0, "versions", ", ".join(f"{name} {version}" for name, version in header.versions.items()), palette.TEXT
+    yield 0, "options", " ".join(f"{setting.name}={setting.value}" for setting in header.settings), palette.TEXT
     for rank in header.ranks:
         devices = ", ".join(f"{device.name} {device.pci or ''}".strip() for device in rank.devices)
-        models = " / ".join(sorted({device.model for device in rank.devices}))
+        models = words.models(rank.devices)
         yield 0, f"rank {rank.rank}", f"{', '.join(filter(None, (rank.host, models)))}: {devices}", palette.TEXT
     if header.duration:
         yield 0, "limit", f"The run ends by itself at {format_clock(header.duration)}.", palette.TEXT
@@ -54,12 +44,7 @@ def _happenings(frame: Frame) -> Iterator[Entry]:
         if caution not in noticed:
             yield 0, "caution", caution, palette.WARNING
     for notice in notices:
-        yield (
-            notice.t,
-            notice.level,
-            notice.text,
-            palette.WARNING if notice.level == "warning" else palette.DIM,
-        )
+        yield notice.t, notice.level, notice.text, palette.WARNING if notice.level == "warning" else palette.DIM
     for start, end in run.pauses:
         yield start, "pause", f"The load rested for {end - start:,.1f} s.", palette.TEXT
     for number, phase in enumerate(run.earlier, 1):
@@ -67,12 +52,7 @@ def _happenings(frame: Frame) -> Iterator[Entry]:
     for problem in words.all_problems(run):
         yield run.t, "error", problem, palette.BAD
     if run.end:
-        yield (
-            run.end.t,
-            "end",
-            words.outcome(run),
-            _ending_style(run),
-        )
+        yield run.end.t, "end", words.outcome(run), _ending_style(run)
 
 
 def _ending_style(run: Run) -> Style:
@@ -94,9 +74,6 @@ class LogTab(RunPane, ScrollingPane, can_focus=True):
     # The lines of a header at a width: there is one for each rank.
     _opening: tuple[Header, int, list[Line]] | None = None
 
-    def focus_first(self) -> None:
-        self.screen.set_focus(self)
-
     def move(self, lines: int) -> None:
         super().move(lines)
         self._follows = False
@@ -114,6 +91,6 @@ class LogTab(RunPane, ScrollingPane, can_focus=True):
         for y, (lead, line, style) in enumerate(lines[self.top : self.top + rows], 1):
             canvas.put(1, y, (lead, palette.DIM))
             canvas.put(_TEXT_COLUMN, y, (line, style))
-        canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+        canvas.border()
         canvas.put(2, 0, (" Log ", palette.STRONG))
         canvas.scrollbar(1, rows, self.top, len(lines))

@@ -10,9 +10,9 @@ from textual.geometry import clamp
 from textual.message import Message
 
 from tbtui.report import follow_up, verdict_words
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas, Span, length, shorten
-from tbtui.ui.pane import RunPane, ScrollingPane
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import Canvas, Span, length, shorten
+from tbtui.ui.drawing.pane import RunPane, ScrollingPane
 from tbtui.units import plural
 from tbtui.verdict.findings import Suspect
 
@@ -61,19 +61,14 @@ class SuspectsPage(RunPane, ScrollingPane, can_focus=True):
     _offered: object = None
 
     @property
-    def suspects(self) -> list[Suspect]:
-        return self.frame.verdict.suspects if self.frame.verdict else []
-
-    @property
     def cursor(self) -> int:
-        return next((row for row, one in enumerate(self.suspects) if (one.name, one.problem) == self._selected), 0)
-
-    def focus_first(self) -> None:
-        self.screen.set_focus(self)
+        return next(
+            (row for row, one in enumerate(self.frame.suspects) if (one.name, one.problem) == self._selected), 0
+        )
 
     def move(self, lines: int) -> None:
-        if self.suspects:
-            suspect = self.suspects[clamp(self.cursor + lines, 0, len(self.suspects) - 1)]
+        if self.frame.suspects:
+            suspect = self.frame.suspects[clamp(self.cursor + lines, 0, len(self.frame.suspects) - 1)]
             self._selected = suspect.name, suspect.problem
 
     def on_click(self, event: events.Click) -> None:
@@ -83,18 +78,18 @@ class SuspectsPage(RunPane, ScrollingPane, can_focus=True):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action not in ("links", "locate"):
             return True
-        suspect = self.suspects[self.cursor] if self.suspects else None
+        suspect = self.frame.suspects[self.cursor] if self.frame.suspects else None
         return bool(suspect and (suspect.slots if action == "links" else follow_up.command(self.frame.run, suspect)))
 
     def action_links(self) -> None:
-        self.post_message(self.Chosen(self.suspects[self.cursor]))
+        self.post_message(self.Chosen(self.frame.suspects[self.cursor]))
 
     def action_locate(self) -> None:
-        self.post_message(self.FollowUp(self.suspects[self.cursor]))
+        self.post_message(self.FollowUp(self.frame.suspects[self.cursor]))
 
     def draw(self, canvas: Canvas) -> None:
         self.move(0)
-        suspects, cursor, lines = self.suspects, self.cursor, self._lines(canvas.width - 5)
+        suspects, cursor, lines = self.frame.suspects, self.cursor, self._lines(canvas.width - 5)
         rows = self._rows = min(len(suspects), max(canvas.height - 3 - len(lines), _LEAST_ROWS))
         self.top = clamp(self.top, cursor - rows + 1, cursor)
         self.keep_in_range(len(suspects), rows)
@@ -102,19 +97,18 @@ class SuspectsPage(RunPane, ScrollingPane, can_focus=True):
             claim = shorten(verdict_words.claim(self.frame.run, suspect), canvas.width - 7)
             canvas.put(3, y, ("✗ ", palette.BAD), (claim, palette.TEXT))
             if self.top + y - 1 == cursor and y < canvas.height:
-                canvas.put(1, y, ("▸", palette.ACCENT))
-                canvas.tint(1, y, canvas.width - 2, palette.CURSOR)
+                canvas.cursor(y)
         first = rows + 1 + bool(rows)
         if len(lines) > (room := canvas.height - 1 - first) > 0:
             lines[room - 1 :] = [("… tbtui check prints the rest.", palette.DIM)]
         for y, line in enumerate(lines, first):
             canvas.put(3, y, line)
         canvas.put(0, canvas.height - 1, (" " * canvas.width, palette.TEXT))
-        canvas.box(0, 0, canvas.width, canvas.height, palette.BORDER)
+        canvas.border()
         canvas.put(2, 0, (" Verdict ", palette.STRONG))
         canvas.put_right(canvas.width - 2, 0, (f" {plural(len(suspects), 'suspect')} ", palette.DIM))
         if rows:
-            canvas.put(0, rows + 1, (f"├{'─' * (canvas.width - 2)}┤", palette.BORDER))
+            canvas.divider(rows + 1)
         canvas.scrollbar(1, rows, self.top, len(suspects))
         if (offered := [self.check_action(action, ()) for action in ("links", "locate")]) != self._offered:
             self._offered = offered

@@ -6,11 +6,11 @@ import numpy as np
 from textual.geometry import Region
 
 from tbtui.report.operation_cells import TITLES, WORDS, cells, leading_title
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas
-from tbtui.ui.frame import BLAMED
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import Canvas
 from tbtui.ui.operations.grid import group_heading
 from tbtui.ui.operations.pane import View, page
+from tbtui.ui.state.frame import BLAMED
 
 _GAP, _LEAST_FIGURE, _LEAST_BAR, _LONGEST_BAR = 1, 8, 6, 60
 # What a narrow screen gives up, in order.
@@ -61,8 +61,7 @@ def draw_rows(canvas: Canvas, area: Region, view: View, points: Sequence[int]) -
             canvas.put(right, y, *bar)
         view.spots.append((Region(area.x, y, area.width, 1), *place))
         if number == at:
-            canvas.put(area.x - 1, y, ("▸", palette.ACCENT))
-            canvas.tint(area.x - 1, y, area.width + 2, palette.CURSOR)
+            canvas.cursor(y)
 
 
 def _row(view: View, group: int, point: int) -> dict[str, str]:

@@ -13,11 +13,11 @@ from textual.widgets import ContentSwitcher, Input
 from tbtui import __version__
 from tbtui.errors import Status
 from tbtui.record.recent import Recent
-from tbtui.ui import palette
-from tbtui.ui.canvas import Canvas, shorten
-from tbtui.ui.filtering import FilteredTab
-from tbtui.ui.key_bar import KeyBar
-from tbtui.ui.pane import Pane
+from tbtui.ui.bars.keys import KeyBar
+from tbtui.ui.drawing import palette
+from tbtui.ui.drawing.canvas import LOGO, Canvas, shorten
+from tbtui.ui.drawing.filtering import FilteredTab
+from tbtui.ui.drawing.pane import Pane
 from tbtui.ui.picker.choosing import EntryList, preset_entries, run_entries
 from tbtui.ui.picker.draft import Draft, Field
 from tbtui.ui.picker.form import Form
@@ -33,7 +33,7 @@ class PickerTitle(Pane):
     def draw(self, canvas: Canvas) -> None:
         draft = self.draft
         name, about = (draft.what, draft.description) if draft else (__version__, "Choose what to run, or to replay")
-        x = canvas.put(0, 0, (" tbtui ", palette.badge(palette.ACCENT)), (f" {name}  ", palette.STRONG))
+        x = canvas.put(0, 0, LOGO, (f" {name}  ", palette.STRONG))
         canvas.put(x, 0, (shorten(about, max(canvas.width - x, 1)), palette.TEXT))
 
 
