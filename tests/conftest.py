@@ -20,7 +20,7 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def _own_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    for name in [*OPTIONS, "NO_COLOR"]:
+    for name in [*OPTIONS, "NO_COLOR", "COLUMNS", "LINES"]:
         monkeypatch.delenv(name, raising=False)
     if os.geteuid() == 0:
         monkeypatch.setenv("OMPI_ALLOW_RUN_AS_ROOT", "1")

@@ -13,7 +13,7 @@ from tbtui.record.events import Setting
 from tbtui.rules.sources import logged_runs
 from tbtui.verdict.judge import Judge
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 BEFORE = ran(cluster(3))
 

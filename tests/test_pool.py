@@ -15,6 +15,8 @@ from tbtui.engine import pattern
 from tbtui.engine.detect import detect_backend
 from tbtui.record.reader import load
 
+pytestmark = pytest.mark.system
+
 SMALL = "run podring 1M --backend cpu --record run.jsonl"
 LONG = f"{SMALL} --duration 10m"
 

@@ -17,6 +17,8 @@ from tbtui.report.markup import Table, markdown
 from tbtui.rules.from_run import results_of
 from tbtui.rules.sources import read_results
 
+pytestmark = pytest.mark.system
+
 DATA = b'{"b/x": 1.5, "b/y": 2, "node": "a"}\n{"b/y": 4, "node": "b", "b/x": 1.0}\n'
 RULES = """\
 superbench:

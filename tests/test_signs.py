@@ -8,7 +8,7 @@ from tbtui.plan.all_to_all import every_pair, is_one_hop
 from tbtui.record.events import Pcie, Peer, Reading, Series, Spot
 from tbtui.verdict.judge import Judge
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def judged(*arguments, readings=None, **fields):

@@ -126,7 +126,7 @@ def test_the_data_stays_up_when_a_rank_is_lost(tbtui, live):
 
 
 def test_a_run_with_a_set_length_ends_and_stays_on_screen(tbtui):
-    terminal = tbtui.on_terminal(LIVE, size=(200, 50), NUM_ITERATIONS=5)
+    terminal = tbtui.on_terminal(LIVE, size=(200, 50), NUM_ITERATIONS=5, COLUMNS=80, LINES=24)
     terminal.wait_for("■ DONE", "GB/s avg", "Aggregate")
     run = tbtui.recorded()
     assert run.validation == "passed"

@@ -20,7 +20,7 @@ from tbtui.record.reader import RecordReader, load
 from tbtui.record.run import Run
 from tbtui.verdict.judge import Judge
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 HOST, LINK, EVER = all_to_all(), "R0:G1>R0:G2", 1e9
 

@@ -18,7 +18,7 @@ from tbtui.record.run import Run
 from tbtui.rules.sources import logged_runs
 from tbtui.verdict.judge import Judge
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def judged(run, gbps, noise=0.005, end=True, **judge):

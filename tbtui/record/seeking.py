@@ -1,6 +1,7 @@
 """Brings a reader to any time, forward or back, by the shortest way."""
 
 import math
+import weakref
 from pathlib import Path
 
 from tbtui.record.events import Progress, Tick
@@ -17,7 +18,8 @@ _MOST_PLACES, _MOST_WIDE_PLACES, _WIDE_SLOTS = 24, 6, 100
 
 class Seeker:
     def __init__(self, path: Path, other: "Seeker | None" = None) -> None:
-        self._reader: RecordReader = RecordReader(open_record(path), other._reader if other else None)
+        weakref.finalize(self, (file := open_record(path)).close)
+        self._reader: RecordReader = RecordReader(file, other._reader if other else None)
         self._places: dict[int, Place] = other._places if other else {}
         self._has_moved = bool(other)
 

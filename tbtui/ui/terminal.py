@@ -62,6 +62,9 @@ def show_on_terminal(app: App[Status | UsageError], on_interrupt: Callable[[], N
         finally:
             watcher.cancel()
 
+    # Textual would take these for the size, and stay at it whatever the window does.
+    for name in ("COLUMNS", "LINES"):
+        os.environ.pop(name, None)
     # Neither the collector's walk through the plan nor a thread at work may hold up a key.
     gc.freeze()
     # At the pace that suits the start, what the screen has discarded would pile up for an hour.
