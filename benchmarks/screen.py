@@ -100,7 +100,7 @@ def paused_load(screen):
     for number in range(1, len(TABS) + 1):
         screen.child.send(str(number))
         screen.read(2)
-        shares.append(screen.load(2)[0])
+        shares.append(screen.load(4)[0])
     return max(shares)
 
 

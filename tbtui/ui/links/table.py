@@ -122,7 +122,7 @@ class LinkTable(LinkPane, ScrollingPane, can_focus=True):
         if self._release:
             self._release.stop()
         is_alike = asked == asked_before and layout == _layout(self.columns)
-        if before and is_alike and len(links) > _FEW_LINKS and self.flows_on(before) and blames_alike(before, frame):
+        if before and is_alike and len(links) > _FEW_LINKS and self._may_lag(before) and blames_alike(before, frame):
             self._release = self.set_timer(STILL_SECONDS, self._show_as_it_is)
         else:
             self._steady = SteadyOrder(), SteadyRows()
@@ -137,6 +137,10 @@ class LinkTable(LinkPane, ScrollingPane, can_focus=True):
 
     def on_hide(self) -> None:
         self._arranged = None, None
+
+    def _may_lag(self, before: Frame) -> bool:
+        """A fresher verdict just after a pause is no reason to paint every row ahead of the next key."""
+        return self.flows_on(before) or bool(before.verdict and before.moving and before.run is self.frame.run)
 
     def _show_as_it_is(self) -> None:
         self._arranged = None, None
