@@ -100,7 +100,7 @@ def paused_load(screen):
     for number in range(1, len(TABS) + 1):
         screen.child.send(str(number))
         screen.read(2)
-        shares.append(screen.load(4)[0])
+        shares.append(screen.load(2)[0])
     return max(shares)
 
 
@@ -141,8 +141,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--tabs", nargs="+", choices=TABS, default=TABS)
-    parser.add_argument("--seconds", type=float, default=10, help="of load on each tab")
-    parser.add_argument("--keys", type=int, default=120, help="on each tab")
+    parser.add_argument("--seconds", type=float, default=8, help="of load on each tab")
+    parser.add_argument("--keys", type=int, default=100, help="on each tab")
     arguments = parser.parse_args()
     random.seed(0)
     with tempfile.TemporaryDirectory() as folder:
