@@ -119,8 +119,8 @@ class Command:
     def __call__(self, words, **environment):
         return subprocess.run(**self._popen(words, environment), capture_output=True, timeout=100)
 
-    def start(self, words, **environment):
-        process = subprocess.Popen(**self._popen(words, environment), stdout=-1, stderr=-1)
+    def start(self, words, stdout=-1, **environment):
+        process = subprocess.Popen(**self._popen(words, environment), stdout=stdout, stderr=-1)
         self._started.append(psutil.Process(process.pid))
         return process
 

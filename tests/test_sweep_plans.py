@@ -167,6 +167,22 @@ def test_a_sweep_ends_at_its_time_limit(monkeypatch):
     assert len(all_rounds(plan_of("rsweep", SWEEP_TIME_LIMIT=10), 100)) == 3
 
 
+@pytest.mark.parametrize("name", ["sweep", "rsweep"])
+def test_a_sweep_with_no_end_in_sight_repeats_its_rounds(name, monkeypatch):
+    monkeypatch.setattr(subsets, "MOST_IN_ENDLESS_SWEEP", 10)
+    options = {"SWEEP_MIN": 3, "SWEEP_MAX": 3, "SWEEP_RAND_BYTES": 1, "SWEEP_SEED": 1}
+    rounds = all_rounds(plan_of(name, **options), 10)
+    counted = all_rounds(plan_of(name, SWEEP_TEST_LIMIT=10, **options))
+    assert [round_.id for round_ in counted] == list(range(10))
+    assert rounds == (counted[:4] * 3)[:10]
+
+
+def test_a_sweep_of_few_sets_runs_each_once(monkeypatch):
+    monkeypatch.setattr(subsets, "MOST_IN_ENDLESS_SWEEP", 10)
+    rounds = all_rounds(plan_of("sweep", devices=2, backend="cpu"), 300)
+    assert [round_.id for round_ in rounds] == list(range(2**8 - 1))
+
+
 def test_smoketest_skips_shares_that_are_too_small_or_too_large():
     plan = plan_of("smoketest", devices=8)
     # Three sizes by DMA. By GFX one SE lacks 256M and all lack 1K. Broadcast and gather have a round a GPU.

@@ -6,6 +6,8 @@ MOST_IN_ROUND = 2**20
 MOST_IN_PLAN = 2**22
 MOST_ROUNDS = 2**18
 MOST_THREADS = 4096
+# The front end keeps every round, so after so many transfers a sweep with no end in sight repeats its rounds.
+MOST_IN_ENDLESS_SWEEP = 2**16
 
 
 def require_few_threads(count: int) -> None:

@@ -102,6 +102,12 @@ class RunState:
         return max(self.header.rounds or 0, len(self.rounds))
 
     @property
+    def has_begun_again(self) -> bool:
+        """Whether an endless plan has gone back to its earlier rounds."""
+        last = next(reversed(self.rounds.values()), None) if self.header.endless else None
+        return last is not None and any(m.t > last.began and m.round != last.round.id for m in self.times.recent)
+
+    @property
     def validation(self) -> str:
         """passed, failed, or incomplete when some of the plan was not run or not checked."""
         if self.has_wrong_data or (self.end and self.end.how == "mismatch"):

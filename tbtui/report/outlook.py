@@ -29,8 +29,9 @@ def outlook(run: Run) -> Outlook | None:
         return None
     header, states = run.header, list(run.rounds.values())
     position = list(run.rounds).index(run.active)
-    rounds = header.most_rounds if header.endless else run.planned_rounds
-    cycles = _number(run, "NUM_ITERATIONS") == 0 and not header.endless
+    is_open = header.endless and not run.has_begun_again
+    rounds = header.most_rounds if is_open else run.planned_rounds
+    cycles = not is_open and (header.endless or _number(run, "NUM_ITERATIONS") == 0)
     # A reader that starts at a checkpoint has the checks of earlier visits, but not their ticks.
     repeats = cycles and len(states) > 1 and bool(states[-1].ticks or states[-1].checks)
     done = position + _share_of_visit(run, states[position])

@@ -10,7 +10,7 @@ from tbtui.record.routes import route
 from tbtui.record.run import Run
 from tbtui.report.outlook import outlook
 from tbtui.report.round_survey import RoundSurvey
-from tbtui.units import exact_size, format_clock, format_size, plural
+from tbtui.units import exact_size, first_few, format_clock, format_size, plural
 
 _DAY_SECONDS = 24 * 3600
 _NAMED_DEVICES = 8
@@ -100,7 +100,7 @@ def cautions(run: Run, survey: RoundSurvey | None = None) -> list[str]:
     found += _about_nics(run, survey)
     found += [f"R{rank.rank} on {rank.host} was left out. {rank.left_out}" for rank in header.ranks if rank.left_out]
     if blitting := [rank for rank in header.ranks if rank.sdma_off and rank.rank in survey.dma_ranks]:
-        where = f"R{blitting[0].rank}" + f" and {len(blitting) - 1:,} more" * (len(blitting) > 1)
+        where = first_few([f"R{rank.rank}" for rank in blitting], 1)
         found.append(f"HSA_ENABLE_SDMA=0 on {where}: DMA figures are of the runtime's kernels, not of copy engines.")
     if survey.has_queued_dma:
         found.append("DMA copies of one GPU may queue, and the wait counts in their time: trust the aggregate.")
@@ -108,6 +108,8 @@ def cautions(run: Run, survey: RoundSurvey | None = None) -> list[str]:
         which = "The" if cached == survey.rounds else f"In {cached:,} of {survey.rounds:,} rounds the"
         cache = format_size(survey.cache_bytes)
         found.append(f"{which} buffers fit the GPU's {cache} cache, which may serve them, not memory.")
+    if run.has_begun_again:
+        found.append(f"The sweep repeats its first {len(run.rounds):,} sets. For more, set SWEEP_TEST_LIMIT.")
     if run.damaged_lines:
         found.append(f"The record has {plural(run.damaged_lines, 'damaged line')}, which had to be skipped.")
     return found

@@ -199,11 +199,13 @@ class _Rank:
             yield from itertools.cycle(self._plan.rounds)
             return
         yield from self._plan.rounds
-        later = self._plan.later
+        later, newest = self._plan.later, self._plan.rounds[-1].id
         while round_ := self._choose(later) if self._found.job.pattern.adaptive else next(later, None):
             self._stage.lay_out([round_])
-            if self._world.leads:
-                self._channel.send(round_)
+            # A long sweep comes back to its earlier rounds.
+            if round_.id > newest:
+                newest = round_.id
+                self._tell(round_)
             self._stage.connect()
             yield round_
 

@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
+from msgspec.structs import replace
+
 from tbtui.errors import UsageError
-from tbtui.plan.kinds import LARGEST
-from tbtui.plan.limits import MOST_IN_ROUND, require_few_threads
+from tbtui.plan.limits import MOST_IN_ENDLESS_SWEEP, MOST_IN_ROUND, MOST_ROUNDS, require_few_threads
 from tbtui.plan.options import OPTIONS
 from tbtui.plan.patterns import Pattern
 from tbtui.plan.picks import COUNTLESS, buffers, count_subsets, subset_sizes
@@ -62,16 +63,27 @@ class SubsetsPattern(Pattern, frozen=True):
 
         if not (self.at_random or values["SWEEP_RAND_BYTES"]):
             build.without_effect("on a sweep in order without SWEEP_RAND_BYTES=1", "SWEEP_SEED")
-        chance = random.Random(values.setdefault("SWEEP_SEED", int(time.time()) % 2**31))
-        numbers = range(len(candidates))
-        subsets = _drawn(chance, numbers, sizes) if self.at_random else _in_order(numbers, sizes)
+        values.setdefault("SWEEP_SEED", int(time.time()) % 2**31)
         in_all = COUNTLESS if self.at_random else count_subsets(len(candidates), sizes)[0]
-        most = min(values["SWEEP_TEST_LIMIT"] or COUNTLESS, in_all)
-        build.most_rounds = most if most <= LARGEST else None
+        if values["SWEEP_TEST_LIMIT"] or in_all <= MOST_ROUNDS:
+            build.most_rounds = min(values["SWEEP_TEST_LIMIT"] or in_all, in_all)
         started = time.monotonic()
+        while True:
+            for number, transfers in enumerate(self._sets(build, candidates, sizes)):
+                yield replace(build.round(transfers), id=number)
+                if 0 < values["SWEEP_TIME_LIMIT"] < time.monotonic() - started:
+                    return
+            if build.most_rounds:
+                return
+
+    def _sets(self, build: RoundBuilder, candidates: list[_Candidate], sizes: range) -> Iterator[list[Transfer]]:
+        """The same ones at each call."""
+        chance, numbers, count = random.Random(build.values["SWEEP_SEED"]), range(len(candidates)), 0
+        subsets = _drawn(chance, numbers, sizes) if self.at_random else _in_order(numbers, sizes)
         for subset in itertools.islice(subsets, build.most_rounds):
-            yield build.round([_transfer(build, chance, candidates[number]) for number in subset])
-            if 0 < values["SWEEP_TIME_LIMIT"] < time.monotonic() - started:
+            yield [_transfer(build, chance, candidates[number]) for number in subset]
+            count += len(subset)
+            if count >= MOST_IN_ENDLESS_SWEEP and not build.most_rounds:
                 return
 
 
