@@ -146,6 +146,12 @@ def test_unknown_suspects_are_refused(suspects, words):
         first_tries(cluster(4, gpus=2), SUSPECTS=suspects)
 
 
+def test_assumed_hosts_are_named_by_their_ranks(tbtui):
+    plan = "run locate --dry-run --ranks 4 --devices 2 --backend hip"
+    assert "only R0 to R3" in tbtui(plan, SUSPECTS="node01").stderr
+    assert tbtui(plan, SUSPECTS="R1").returncode == 0
+
+
 def test_the_links_of_a_pod_are_searched_too():
     ranks = [replace(rank, pod="one") for rank in cluster(6, gpus=2)]
     run = search(ranks, lambda round_, t: through("R4:G1", share=0.6)(round_, t) if t.path == "fabric" else 1)

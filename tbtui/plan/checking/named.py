@@ -7,7 +7,7 @@ from tbtui import hostlist
 from tbtui.errors import UsageError, suggest
 from tbtui.plan.checking.networks import Network, Pair
 from tbtui.plan.ports import Port
-from tbtui.plan.site import Site
+from tbtui.plan.site import ASSUMED, Site
 from tbtui.record.events import Rank
 from tbtui.record.parts import local_name
 
@@ -86,6 +86,11 @@ class Named:
         if numbered := [rank for rank in ranks if f"R{rank.rank}" == where.upper()]:
             return [numbered]
         names, hosts = hostlist.expand(where), list(dict.fromkeys(rank.host for rank in ranks))
+        if hosts == [ASSUMED]:
+            raise UsageError(
+                f"SUSPECTS names {where!r}, but this plan assumes its hosts, and has only R0 to R{ranks[-1].rank}. "
+                "Name those, or leave out --devices."
+            )
         known = hostlist.match(names, hosts)
         if absent := [name for name in names or [where] if name not in known]:
             raise UsageError(
