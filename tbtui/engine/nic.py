@@ -16,6 +16,7 @@ from tbtui.engine.mpi_wire import MpiTransport
 from tbtui.engine.pattern import WORD_BYTES
 from tbtui.engine.wire import End, LinkError, Transport, Wire
 from tbtui.errors import UsageError
+from tbtui.record.parts import local_name
 
 _PROGRESS_NS = 250_000_000
 # A link that has finished no chunk for this long is shown as standing still.
@@ -194,7 +195,7 @@ class LinkOpener:
         transfer, [src], [dst] = placed.transfer, placed.sources, placed.destinations
         for is_source, here, there, nic in ((True, src, dst, transfer.src_nic), (False, dst, src, transfer.dst_nic)):
             if buffer := self._memory.buffer(here, transfer.bytes):
-                name, other_rank = nic and nic.partition(":")[2], there.arena.device.rank
+                name, other_rank = nic and local_name(nic), there.arena.device.rank
                 executes = is_source != transfer.reads
                 yield End(buffer, name, transfer.sub_execs, is_source, executes, other_rank, placed.serial)
 

@@ -166,6 +166,11 @@ def local_name(name: str) -> str:
     return name.partition(":")[2]
 
 
+def rank_name(name: str) -> str:
+    """R1 for R1:G2."""
+    return name.partition(":")[0]
+
+
 def is_gpu(name: str) -> bool:
     """Of a device's or a NIC's full name."""
     return ":G" in name

@@ -11,7 +11,7 @@ from tbtui.report.summary_files import flatten, summary_tables
 from tbtui.rules.analysis import Analysis
 from tbtui.rules.diagnosis import Finding
 from tbtui.rules.results import Results
-from tbtui.units import plural
+from tbtui.units import first_few, plural
 
 SHOWN_DETAILS = 5
 
@@ -75,8 +75,7 @@ def render_results(results: Results, more: Mapping[str, Mapping[str, int]]) -> s
 
 def tables(analysis: Analysis, most_details: int | None = None) -> Iterator[Table]:
     def listed(details: Sequence[str]) -> str:
-        left = len(details) - len(shown := details[:most_details])
-        return ", ".join(shown) + f" and {left:,} more" * (left > 0)
+        return first_few(details, most_details or len(details))
 
     if analysis.findings is not None:
         rows = [(analysis.results.nodes[f.node], f.categories, listed(f.details)) for f in analysis.findings]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbtui.record.links import Flow
-from tbtui.record.parts import is_gpu
+from tbtui.record.parts import is_gpu, local_name
 from tbtui.record.run import Run
 from tbtui.record.totals import Floats, Rates
 from tbtui.report import figures
@@ -36,7 +36,7 @@ class End(NamedTuple):
 
     @property
     def nic_label(self) -> str:
-        return self.nic.partition(":")[2]
+        return local_name(self.nic)
 
 
 Pair = tuple[End, End]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import asdict, replace
 
 from tbtui.record.events import Rank, Round, Transfer
-from tbtui.record.parts import is_gpu
+from tbtui.record.parts import is_gpu, rank_name
 from tbtui.record.routes import EXECUTOR_LETTERS, GPU_MEMORY, PLAIN_MEMORY, place, spots
 from tbtui.units import exact_size
 
@@ -39,7 +39,7 @@ class Notation:
         """In the advanced form. What that cannot hold follows as a comment."""
         entries = [entry for _, entry in self.entries(list(map(_as_asked, round_.transfers)), sized=True)]
         remarks = self.tuning(round_)
-        if any(t.reads and _rank(t.src) == _rank(t.dst) for t in round_.transfers):
+        if any(t.reads and rank_name(t.src) == rank_name(t.dst) for t in round_.transfers):
             remarks.append("NIC reads within a rank stand here as writes")
         return " ".join([f"-{len(entries)}", *entries, *["#"] * bool(remarks), *remarks])
 
@@ -52,7 +52,7 @@ class Notation:
     def _executor(self, transfer: Transfer) -> str:
         if transfer.executor != "NIC":
             return place(transfer.exe, EXECUTOR_LETTERS.get(transfer.executor, "?"), self._with_ranks)
-        rank = _rank(transfer.exe) * self._with_ranks
+        rank = rank_name(transfer.exe) * self._with_ranks
         nics = [self.nic_numbers.get(name or "") for name in (transfer.src_nic, transfer.dst_nic)]
         if None in nics:
             return f"{rank}N"
@@ -61,14 +61,10 @@ class Notation:
 
 
 def _as_asked(transfer: Transfer) -> Transfer:
-    if transfer.reads and _rank(transfer.src) == _rank(transfer.dst):
+    if transfer.reads and rank_name(transfer.src) == rank_name(transfer.dst):
         transfer = replace(transfer, reads=False)
     if transfer.path != "mpi":
         return transfer
     # The buffer that MPI sends in a GPU's place is asked for by the GPU's own letter.
     src_memory, dst_memory = (GPU_MEMORY["G"] if is_gpu(end) else PLAIN_MEMORY for end in (transfer.src, transfer.dst))
     return replace(transfer, src_memory=src_memory, dst_memory=dst_memory)
-
-
-def _rank(device: str) -> str:
-    return device.partition(":")[0]

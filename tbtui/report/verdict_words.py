@@ -1,12 +1,12 @@
 """A verdict in words, the same on the screen, in a terminal and in every export."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from tbtui.hostlist import is_stand_in
 from tbtui.record.events import Transfer
 from tbtui.record.run import Run
-from tbtui.units import format_clock, plural
+from tbtui.units import first_few, format_clock, plural
 from tbtui.verdict.findings import Problem, Suspect, Verdict
 
 _NOUNS = {"gpu": "GPU", "cpu": "NUMA node", "nic": "NIC"}
@@ -70,7 +70,7 @@ def title(suspect: Suspect) -> str:
 def details(suspect: Suspect) -> list[str]:
     """Sentences: its evidence, which says what the data cannot tell apart, and what the telemetry adds."""
     hosts = _hosts(suspect)
-    behind = [f"Hosts: {_some(hosts, _LISTED_HOSTS)}."] * (len(hosts) > _NAMED_HOSTS)
+    behind = [f"Hosts: {first_few(hosts, _LISTED_HOSTS)}."] * (len(hosts) > _NAMED_HOSTS)
     return [*suspect.evidence, *(f"Telemetry: {sign}" for sign in suspect.telemetry), *behind]
 
 
@@ -112,10 +112,6 @@ def blamed_on(verdict: Verdict, slot: int) -> str | None:
 
 def link_name(transfer: Transfer) -> str:
     return f"{transfer.src_nic or transfer.src}>{transfer.dst_nic or transfer.dst}"
-
-
-def _some(names: Sequence[str], most: int) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def _hosts(suspect: Suspect) -> list[str]:

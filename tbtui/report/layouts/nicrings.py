@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from tbtui.record.links import RingLinks
-from tbtui.record.parts import is_gpu
+from tbtui.record.parts import is_gpu, local_name
 from tbtui.record.run import Run
 from tbtui.record.totals import Floats, Rates
 from tbtui.report import ring_tables
@@ -35,7 +35,7 @@ def _table(run: Run, rates: Rates, rings: list[RingLinks]) -> Iterator[str]:
         nic = first.direct and first.direct.transfer.src_nic
         device = f"{'GPU' if is_gpu(first.src) else 'CPU'} {run.devices[first.src].index:02}"
         cells = [cell(run, rates.avg, link.direct) + mark(rates, link.direct) for link in links]
-        columns.append([device, nic.partition(":")[2] if nic else "by MPI", *hanging(cells + _statistics(figures))])
+        columns.append([device, local_name(nic) if nic else "by MPI", *hanging(cells + _statistics(figures))])
     totals = np.array([spread(row).sum for row in gbps.T])
     columns.append(["TOTAL", "(GB/s)", *map(format_rate, totals), *_statistics(totals)])
     yield from boxed(run.header, list(zip(*columns, strict=True)), rules_before=(2, 2 + len(totals)), left=(1,))

@@ -8,6 +8,7 @@ from rich.style import Style
 
 from tbtui.hardware.gauges import Value
 from tbtui.record.events import Device, Nic, Rank
+from tbtui.record.parts import local_name
 from tbtui.report import words
 from tbtui.ui.drawing import palette
 from tbtui.ui.drawing.canvas import Span, keep_end, shorten
@@ -85,8 +86,8 @@ class HostLines:
         ]
 
     def _row(self, part: Device | Nic) -> list[Span]:
-        name = part.name.partition(":")[2]
-        near = " ".join(other.partition(":")[2] for other in (part.devices if isinstance(part, Nic) else part.nics))
+        name = local_name(part.name)
+        near = " ".join(map(local_name, part.devices if isinstance(part, Nic) else part.nics))
         return [
             self._sign(part.name),
             (f"{keep_end(name, 12):<13}", palette.STRONG),
@@ -98,7 +99,7 @@ class HostLines:
 
     def _node(self, node: Device) -> list[Span]:
         parts: list[Device | Nic] = [*self._rank.devices, *self._rank.nics]
-        near = " ".join(p.name.partition(":")[2] for p in parts if p.numa is not None and p.numa == node.numa)
+        near = " ".join(local_name(p.name) for p in parts if p.numa is not None and p.numa == node.numa)
         memory = "N/A" if node.memory_bytes is None else format_size(node.memory_bytes) if node.memory_bytes else "none"
         return [
             self._sign(node.name),

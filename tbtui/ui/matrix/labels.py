@@ -2,6 +2,7 @@
 
 from rich.style import Style
 
+from tbtui.record.parts import local_name
 from tbtui.ui.drawing import palette
 from tbtui.ui.drawing.canvas import Canvas, host_label, keep_end
 from tbtui.ui.matrix.zoom import CORNER, Zoom
@@ -36,7 +37,7 @@ def draw_columns(canvas: Canvas, zoom: Zoom, columns: range, cursor: int, suspec
     for column in firsts:
         put(column, 1, host_label(axis.hosts(column)[0]), _host_style(zoom, column, cursor, suspects), axis.fold > 0)
     if not axis.fold:
-        names = {column: axis.name(column).partition(":")[2] for column in columns}
+        names = {column: local_name(axis.name(column)) for column in columns}
         fit = max(map(len, names.values())) < zoom.width
         for column in columns if fit else (cursor, *firsts):
             put(column, 2, names[column], _style(zoom, column, cursor, suspects), True)

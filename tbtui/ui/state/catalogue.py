@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tbtui.record.events import NO_MEMORY, Round, Spot
 from tbtui.record.executors import WITHOUT_SUB_EXECS
 from tbtui.record.links import Flow, Link, Slots
+from tbtui.record.parts import local_name, rank_name
 from tbtui.record.run import Run
 from tbtui.record.traits import Traits, tuning_fields
 from tbtui.report import words
@@ -144,7 +145,7 @@ def _sort(link: Link, run: Run) -> Hashable:
         return link.round, link.ring
     t, traits = flow.transfer, run.traits(link.round)
     is_plain = not (t.more_src or t.more_dst or NO_MEMORY in (t.src_memory, t.dst_memory)) and t.exe in (t.src, t.dst)
-    nics = t.src_nic and t.dst_nic and (t.src_nic.partition(":")[2], t.dst_nic.partition(":")[2])
+    nics = t.src_nic and t.dst_nic and (local_name(t.src_nic), local_name(t.dst_nic))
     beside = link.nic and (link.direct is None, traits[link.nic.number])
     return link.round, link.ring, traits[flow.number], beside, is_plain or t, nics
 
@@ -161,7 +162,7 @@ def _ends(link: Link) -> tuple[str, str]:
 def _named(spots: tuple[Spot, ...]) -> str:
     if len(spots) > _MOST_NAMED_ENDS:
         return f"{spots[0].device}+{len(spots) - 1}"
-    rank = spots[0].device.partition(":")[0] if spots else ""
+    rank = rank_name(spots[0].device) if spots else ""
     names = [spot.device.removeprefix(f"{rank}:" * bool(number)) for number, spot in enumerate(spots)]
     return "+".join(names) or "none"
 
@@ -179,7 +180,7 @@ def _facets(link: Link, round_: Round, traits: list[Traits]) -> dict[str, Value]
     facets["memory"] = ">".join(kind.memory)
     facets["mode"] = " ".join(word for word in kind.placing + kind.company if word != "third")
     if transfer.src_nic and transfer.dst_nic and link.ring is not None:
-        facets["NICs"] = ">".join(nic.partition(":")[2] for nic in (transfer.src_nic, transfer.dst_nic))
+        facets["NICs"] = ">".join(map(local_name, (transfer.src_nic, transfer.dst_nic)))
     facets |= tuning_fields(kind.tuning)
     # A label never stands in for what the transfer itself says.
     for name, value in round_.labels.items():
