@@ -10,9 +10,9 @@ from synthetic import measured, planned, tick
 from test_screen import screens
 
 from tbtui.record.events import Mismatch
-from tbtui.report.heat_layers import Layers
-from tbtui.report.heat_map import FAILED, NOTHING, UNMEASURED, Axis, Readings
-from tbtui.report.heat_scale import Scale
+from tbtui.report.heat.heat_layers import Layers
+from tbtui.report.heat.heat_map import FAILED, NOTHING, UNMEASURED, Axis, Readings
+from tbtui.report.heat.heat_scale import Scale
 from tbtui.ui.app import Monitor
 from tbtui.ui.svg import Still, settle
 

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from test_verdict_operations import named, sparse_run
 
 from tbtui.record.events import End, WrongResult
-from tbtui.report import comparison, operation_tables
+from tbtui.report import comparison
+from tbtui.report.operations import operation_tables
 from tbtui.rules.sources import logged_runs
 from tbtui.verdict.judge import Judge
 

@@ -9,10 +9,10 @@ from tbtui.cli.console import show, tell, tell_notices
 from tbtui.errors import Status, UsageError
 from tbtui.record.logs.hints import Hints
 from tbtui.report import markup
-from tbtui.report.analysis_files import findings_text
-from tbtui.report.diagnosis_files import Records
+from tbtui.report.analysis.analysis_files import findings_text
+from tbtui.report.analysis.diagnosis_files import Records
+from tbtui.report.analysis.summary_files import summary_tables, summary_workbook
 from tbtui.report.output import write_whole
-from tbtui.report.summary_files import summary_tables, summary_workbook
 from tbtui.rules import rulefile
 from tbtui.rules.baseline import generate_baseline
 from tbtui.rules.baseline_file import read_baseline

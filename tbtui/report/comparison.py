@@ -9,7 +9,7 @@ from tbtui.record.run import Run
 from tbtui.record.tasks import group_name
 from tbtui.report import figures
 from tbtui.report.markup import Table
-from tbtui.report.operation_cells import FAILED, TITLES, number
+from tbtui.report.operations.operation_cells import FAILED, TITLES, number
 from tbtui.report.verdict_words import blamed_on, link_name
 from tbtui.units import exact_size, format_change, format_rate, plural
 from tbtui.verdict.findings import Comparison, Verdict

@@ -17,10 +17,10 @@ from tbtui.record.links import ends_of
 from tbtui.record.run import Run
 from tbtui.record.totals import NO_SLOT
 from tbtui.report import comparison, verdict_files, words
-from tbtui.report.boxes import as_text
 from tbtui.report.figures import sound
-from tbtui.report.operation_rows import UNVALIDATED, operation_rows
+from tbtui.report.operations.operation_rows import UNVALIDATED, operation_rows
 from tbtui.report.plain import printable
+from tbtui.report.tables.boxes import as_text
 from tbtui.report.verdict_words import blamed_on
 from tbtui.verdict.findings import Verdict
 from tbtui.verdict.judge import Judge

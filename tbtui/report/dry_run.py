@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from tbtui.record.events import Operation, Rank, Round, Transfer
 from tbtui.record.routes import route
 from tbtui.report.notation import Notation
-from tbtui.report.ring_tables import ring_lines
+from tbtui.report.tables.ring_tables import ring_lines
 from tbtui.units import exact_size, plural
 
 _MOST_VALUES = 4

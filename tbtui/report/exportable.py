@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from tbtui.errors import UsageError
 from tbtui.record.run import Run
-from tbtui.report import analysis_files, data, text, verdict_files, verdict_words, words
+from tbtui.report import data, text, verdict_files, verdict_words, words
+from tbtui.report.analysis import analysis_files
 from tbtui.report.verdict_files import Judged
 from tbtui.rules.analysis import Analysis, RuleChoice, analyse
 from tbtui.rules.from_run import results_of

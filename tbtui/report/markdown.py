@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from tbtui.report import comparison, markup, operation_tables, overview, ticket
+from tbtui.report import comparison, markup, overview, ticket
 from tbtui.report.figures import BLAMED_LEGEND
 from tbtui.report.markup import Table, markdown_text
+from tbtui.report.operations import operation_tables
 from tbtui.report.plain import printable
 from tbtui.report.standing import Standing
 from tbtui.report.verdict_files import Judged, headline

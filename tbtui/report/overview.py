@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from tbtui.record.events import Header
 from tbtui.record.run import Run
-from tbtui.report import analysis_files, follow_up, ticket, verdict_files, verdict_words, words
+from tbtui.report import follow_up, ticket, verdict_files, verdict_words, words
+from tbtui.report.analysis import analysis_files
 from tbtui.report.markup import Table
 from tbtui.report.standing import Standing
 from tbtui.report.verdict_files import Judged

@@ -7,11 +7,11 @@ import numpy as np
 from tbtui.record.links import Flow, Slots
 from tbtui.record.run import Run
 from tbtui.record.totals import Floats
-from tbtui.report import heat_map
 from tbtui.report.figures import BLAMED
-from tbtui.report.heat_layers import Layers
-from tbtui.report.heat_map import Readings
-from tbtui.report.heat_scale import Scale
+from tbtui.report.heat import heat_map
+from tbtui.report.heat.heat_layers import Layers
+from tbtui.report.heat.heat_map import Readings
+from tbtui.report.heat.heat_scale import Scale
 from tbtui.verdict.findings import Verdict
 
 

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from tbtui import __version__
 from tbtui.record.events import Rank, Round
 from tbtui.record.run import RoundState, Run
-from tbtui.report import comparison, layouts, operation_tables, verdict_words, words
+from tbtui.report import comparison, layouts, verdict_words, words
 from tbtui.report.dry_run import plan_lines
 from tbtui.report.figures import BLAMED, BLAMED_LEGEND
 from tbtui.report.layouts import transfers
+from tbtui.report.operations import operation_tables
 from tbtui.report.plain import printable_lines
-from tbtui.report.transfer_tables import CSV_HEADER
+from tbtui.report.tables.transfer_tables import CSV_HEADER
 from tbtui.units import format_clock, plural
 from tbtui.verdict.findings import Verdict
 from tbtui.verdict.judge import Judge

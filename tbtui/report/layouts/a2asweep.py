@@ -5,9 +5,9 @@ from functools import partial
 
 from tbtui.record.run import Run
 from tbtui.record.totals import Rates
-from tbtui.report import grids
-from tbtui.report.boxes import boxed
 from tbtui.report.layouts import Layout
+from tbtui.report.tables import grids
+from tbtui.report.tables.boxes import boxed
 
 
 def _banner(run: Run) -> Iterator[str]:

@@ -10,10 +10,10 @@ from tbtui import hostlist
 from tbtui.record import steps
 from tbtui.record.run import Run
 from tbtui.report import ticket, verdict_words
-from tbtui.report.boxes import boxed
 from tbtui.report.layouts import Layout
-from tbtui.report.scores import Scores
-from tbtui.report.sheets import sheets_of
+from tbtui.report.operations.scores import Scores
+from tbtui.report.operations.sheets import sheets_of
+from tbtui.report.tables.boxes import boxed
 from tbtui.units import format_rate, plural
 from tbtui.verdict.findings import Verdict
 from tbtui.verdict.floors import Best, best_tries

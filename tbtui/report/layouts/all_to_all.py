@@ -8,12 +8,12 @@ from tbtui.record.executors import ON_GPU
 from tbtui.record.links import Flow
 from tbtui.record.run import Run
 from tbtui.record.totals import Rates
-from tbtui.report import ring_tables
-from tbtui.report.cells import Cells, Pair, spread
 from tbtui.report.figures import aggregate_line
-from tbtui.report.group_table import GroupTable, extremes, group_table
 from tbtui.report.layouts import Layout
-from tbtui.report.matrix import corner
+from tbtui.report.tables import ring_tables
+from tbtui.report.tables.cells import Cells, Pair, spread
+from tbtui.report.tables.group_table import GroupTable, extremes, group_table
+from tbtui.report.tables.matrix import corner
 from tbtui.units import format_rate, plural
 
 

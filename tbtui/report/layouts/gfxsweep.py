@@ -8,11 +8,11 @@ from tbtui.record.events import Header, Tuning
 from tbtui.record.routes import route
 from tbtui.record.run import Run
 from tbtui.record.totals import Rates
-from tbtui.report import grids
-from tbtui.report.boxes import boxed
 from tbtui.report.follow_up import flags_of
-from tbtui.report.grids import Cell, Figure, Label
 from tbtui.report.layouts import Layout
+from tbtui.report.tables import grids
+from tbtui.report.tables.boxes import boxed
+from tbtui.report.tables.grids import Cell, Figure, Label
 from tbtui.units import exact_size
 
 # By TIMING_MODE.

@@ -8,8 +8,8 @@ from tbtui.record.links import Flow
 from tbtui.record.run import Run
 from tbtui.record.totals import Floats, Rates
 from tbtui.report import figures
-from tbtui.report.boxes import boxed
 from tbtui.report.layouts import Layout
+from tbtui.report.tables.boxes import boxed
 from tbtui.units import format_size
 
 _WORD_BYTES = 4

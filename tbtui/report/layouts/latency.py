@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from tbtui.record.run import Run
 from tbtui.record.totals import Rates
-from tbtui.report import ring_tables
-from tbtui.report.boxes import boxed
-from tbtui.report.cells import MISSING, Cells, Figure, Pair, spread
 from tbtui.report.layouts import Layout
-from tbtui.report.matrix import Row, matrix
+from tbtui.report.tables import ring_tables
+from tbtui.report.tables.boxes import boxed
+from tbtui.report.tables.cells import MISSING, Cells, Figure, Pair, spread
+from tbtui.report.tables.matrix import Row, matrix
 from tbtui.units import plural
 
 _TOGETHER = {

@@ -8,9 +8,9 @@ from tbtui.record import steps
 from tbtui.record.run import Run
 from tbtui.record.totals import Rates
 from tbtui.report import ticket
-from tbtui.report.boxes import boxed
 from tbtui.report.figures import sound, spread
 from tbtui.report.layouts import Layout
+from tbtui.report.tables.boxes import boxed
 from tbtui.units import format_rate
 
 

@@ -9,10 +9,10 @@ from tbtui.record.links import RingLinks
 from tbtui.record.parts import is_gpu, local_name
 from tbtui.record.run import Run
 from tbtui.record.totals import Floats, Rates
-from tbtui.report import ring_tables
-from tbtui.report.boxes import boxed
 from tbtui.report.figures import cell, hanging, mark, sound, spread
 from tbtui.report.layouts import Layout
+from tbtui.report.tables import ring_tables
+from tbtui.report.tables.boxes import boxed
 from tbtui.units import format_rate
 
 _STATISTICS = ("MAX", "AVG", "MIN")

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from tbtui.record.routes import route
 from tbtui.record.run import Run
 from tbtui.record.totals import Rates
-from tbtui.report import figures, grids
-from tbtui.report.boxes import boxed
+from tbtui.report import figures
 from tbtui.report.layouts import Layout
+from tbtui.report.tables import grids
+from tbtui.report.tables.boxes import boxed
 
 
 def _tables(run: Run, rates: Rates) -> Iterator[str]:

@@ -9,10 +9,10 @@ from tbtui.record.executors import ON_GPU
 from tbtui.record.links import Flow
 from tbtui.record.run import Run
 from tbtui.record.totals import Rates
-from tbtui.report.boxes import boxed
-from tbtui.report.cells import BY_NIC, BY_NIC_LEGEND, Cells, End, Figure, Pair, spread
 from tbtui.report.layouts import Layout
-from tbtui.report.matrix import Row, corner, matrix, reads_remotely
+from tbtui.report.tables.boxes import boxed
+from tbtui.report.tables.cells import BY_NIC, BY_NIC_LEGEND, Cells, End, Figure, Pair, spread
+from tbtui.report.tables.matrix import Row, corner, matrix, reads_remotely
 from tbtui.units import format_rate
 
 _RANKED = 10

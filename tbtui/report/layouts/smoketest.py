@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from tbtui.record.run import Run
 from tbtui.record.totals import Rates
-from tbtui.report import grids
-from tbtui.report.boxes import boxed
-from tbtui.report.grids import Label
 from tbtui.report.layouts import Layout
+from tbtui.report.tables import grids
+from tbtui.report.tables.boxes import boxed
+from tbtui.report.tables.grids import Label
 from tbtui.units import exact_size, plural
 
 _NAMES = (

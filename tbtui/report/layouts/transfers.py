@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from tbtui.record.run import RoundState, Run
 from tbtui.record.totals import Rates
 from tbtui.report import layouts
-from tbtui.report.transfer_rows import Rows
-from tbtui.report.transfer_tables import boxed_rows, csv_rows
+from tbtui.report.tables.transfer_rows import Rows
+from tbtui.report.tables.transfer_tables import boxed_rows, csv_rows
 from tbtui.units import plural
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tbtui.record.totals import Floats
-from tbtui.report.heat_scale import Scale
+from tbtui.report.heat.heat_scale import Scale
 from tbtui.report.page.tags import Html, picture, tag
 
 _WIDTH, _HEIGHT, _LEFT, _TOP, _BOTTOM, _KEY_LINE = 900, 180, 52, 10, 26, 16

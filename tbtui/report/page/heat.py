@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tbtui.report import heat_map
-from tbtui.report.heat_layers import Layer
-from tbtui.report.heat_map import Axis, Cells, Readings
-from tbtui.report.heat_scale import COLOURS, HOTTEST, Scale
+from tbtui.report.heat import heat_map
+from tbtui.report.heat.heat_layers import Layer
+from tbtui.report.heat.heat_map import Axis, Cells, Readings
+from tbtui.report.heat.heat_scale import COLOURS, HOTTEST, Scale
 from tbtui.report.page.tags import Html, join, picture, tag
 from tbtui.report.standing import Standing, label
 

@@ -8,11 +8,11 @@ import numpy as np
 from tbtui.record.run import Run
 from tbtui.report import overview
 from tbtui.report.figures import BLAMED_LEGEND
-from tbtui.report.operation_cells import leading_title
-from tbtui.report.operation_tables import sections
+from tbtui.report.operations.operation_cells import leading_title
+from tbtui.report.operations.operation_tables import sections
+from tbtui.report.operations.scores import Scores
 from tbtui.report.page.chart import Line, chart
 from tbtui.report.page.tags import Html, join, paragraphs, table
-from tbtui.report.scores import Scores
 from tbtui.verdict.findings import Verdict
 
 _LINES, _MOST_TICKS, _ROWS = 4, 12, 1024

@@ -3,7 +3,7 @@
 from rich.style import Style
 
 from tbtui.report import words
-from tbtui.report.sheets import sheets_of
+from tbtui.report.operations.sheets import sheets_of
 from tbtui.ui.drawing import palette
 from tbtui.ui.drawing.canvas import LOGO, Canvas, Span, length, shorten
 from tbtui.ui.drawing.pane import RunPane

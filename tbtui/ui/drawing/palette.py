@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.style import Style
 from textual.theme import Theme
 
-from tbtui.report.heat_scale import COLOURS
+from tbtui.report.heat.heat_scale import COLOURS
 
 
 class Twins(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from rich.color import Color
 from rich.style import Style
 
-from tbtui.report import heat_scale
+from tbtui.report.heat import heat_scale
 from tbtui.ui.drawing import palette
 
 _MARKED_GROUNDS = (palette.CURSOR.bgcolor, Color.parse(palette.FIELD))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tbtui.record.totals import Floats
-from tbtui.report.heat_map import Cells
+from tbtui.report.heat.heat_map import Cells
 from tbtui.ui.state.frame import Frame
 
 _NOISE = 0.1

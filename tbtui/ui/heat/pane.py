@@ -4,7 +4,7 @@ import numpy as np
 
 from tbtui.record.links import Slots
 from tbtui.record.totals import Floats
-from tbtui.report.heat_map import TROUBLED, Flags
+from tbtui.report.heat.heat_map import TROUBLED, Flags
 from tbtui.ui.drawing import palette
 from tbtui.ui.drawing.canvas import Span, shorten
 from tbtui.ui.heat.calm import Calm

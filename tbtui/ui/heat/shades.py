@@ -8,8 +8,8 @@ import numpy as np
 from rich.style import Style
 
 from tbtui.record.links import Slots
-from tbtui.report.heat_map import FAILED, NO_PATH, NO_PEERS, NOTHING, UNMEASURED, Cells, Readings
-from tbtui.report.heat_scale import HOTTEST, Scale
+from tbtui.report.heat.heat_map import FAILED, NO_PATH, NO_PEERS, NOTHING, UNMEASURED, Cells, Readings
+from tbtui.report.heat.heat_scale import HOTTEST, Scale
 from tbtui.ui.drawing import palette
 from tbtui.ui.drawing.canvas import Canvas, Span, host_label, length
 from tbtui.ui.links import words as link_words

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tbtui.report.heat_layers import Layer, Layers
+from tbtui.report.heat.heat_layers import Layer, Layers
 from tbtui.ui.state.catalogue import Catalogue
 from tbtui.ui.state.frame import Frame, Side
 

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from tbtui.record.totals import Floats
-from tbtui.report.heat_map import FAILED, NO_PATH, NO_PEERS, NOTHING, UNMEASURED, Cells
+from tbtui.report.heat.heat_map import FAILED, NO_PATH, NO_PEERS, NOTHING, UNMEASURED, Cells
 from tbtui.ui.drawing import palette
 from tbtui.ui.drawing.canvas import Canvas, Span
 from tbtui.ui.heat import shades as heat

@@ -3,9 +3,9 @@
 import numpy as np
 
 from tbtui.record.links import Slots
-from tbtui.report.heat_layers import Layer
-from tbtui.report.heat_map import Cells, Flags, absolute_scale
-from tbtui.report.heat_scale import Scale
+from tbtui.report.heat.heat_layers import Layer
+from tbtui.report.heat.heat_map import Cells, Flags, absolute_scale
+from tbtui.report.heat.heat_scale import Scale
 from tbtui.ui.drawing import palette
 from tbtui.ui.drawing.canvas import Canvas, Span, length, shorten
 from tbtui.ui.heat import shades as heat

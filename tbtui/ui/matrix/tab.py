@@ -6,7 +6,7 @@ import numpy as np
 from textual import events
 from textual.binding import Binding, BindingType
 
-from tbtui.report.heat_map import Cells
+from tbtui.report.heat.heat_map import Cells
 from tbtui.ui.drawing import palette
 from tbtui.ui.drawing.canvas import Canvas
 from tbtui.ui.heat.pane import HeatPane

@@ -4,7 +4,7 @@ import numpy as np
 from textual.geometry import clamp
 
 from tbtui.record.links import Slots
-from tbtui.report.heat_layers import Layer
+from tbtui.report.heat.heat_layers import Layer
 from tbtui.ui.matrix.zoom import Zoom, zooms
 
 

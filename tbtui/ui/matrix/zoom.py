@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from tbtui.report.heat_layers import Layer
-from tbtui.report.heat_map import UNFOLDED, Axis
+from tbtui.report.heat.heat_layers import Layer
+from tbtui.report.heat.heat_map import UNFOLDED, Axis
 from tbtui.ui.drawing.canvas import host_label
 
 CORNER = "src\\dst"

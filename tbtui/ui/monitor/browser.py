@@ -6,7 +6,7 @@ import numpy as np
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
-from tbtui.report.sheets import sheets_of
+from tbtui.report.operations.sheets import sheets_of
 from tbtui.ui.bars.tabs import TabBar
 from tbtui.ui.drawing.filtering import FilteredTab, filter_input, hint
 from tbtui.ui.drawing.pane import SelectingPane

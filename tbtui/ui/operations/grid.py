@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from textual.geometry import Region
 
-from tbtui.report.operation_cells import number
+from tbtui.report.operations.operation_cells import number
 from tbtui.ui.drawing import palette
 from tbtui.ui.drawing.canvas import Canvas, Span, keep_end, length
 from tbtui.ui.operations.pane import View, graded, page

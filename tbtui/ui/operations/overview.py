@@ -6,7 +6,7 @@ from string import ascii_uppercase
 import numpy as np
 from textual.geometry import Region
 
-from tbtui.report.operation_cells import OF_ONE_RING, describe_bound
+from tbtui.report.operations.operation_cells import OF_ONE_RING, describe_bound
 from tbtui.ui.drawing import palette, plot_axes
 from tbtui.ui.drawing.canvas import Canvas, Span
 from tbtui.ui.drawing.plot import Plot

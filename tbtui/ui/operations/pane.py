@@ -7,9 +7,9 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Region, clamp
 
-from tbtui.report.operation_cells import FAILED, cells, leading_title
-from tbtui.report.scores import Scores
-from tbtui.report.sheets import Sheet, sheets_of
+from tbtui.report.operations.operation_cells import FAILED, cells, leading_title
+from tbtui.report.operations.scores import Scores
+from tbtui.report.operations.sheets import Sheet, sheets_of
 from tbtui.ui.drawing import palette
 from tbtui.ui.drawing.canvas import Canvas, Span, shorten
 from tbtui.ui.drawing.pane import ScrollingPane, SelectingPane

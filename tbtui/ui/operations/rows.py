@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from textual.geometry import Region
 
-from tbtui.report.operation_cells import TITLES, WORDS, cells, leading_title
+from tbtui.report.operations.operation_cells import TITLES, WORDS, cells, leading_title
 from tbtui.ui.drawing import palette
 from tbtui.ui.drawing.canvas import Canvas
 from tbtui.ui.operations.grid import group_heading

@@ -11,8 +11,8 @@ from textual.message import Message
 from tbtui.record.links import RingLinks, Slots
 from tbtui.record.totals import Floats
 from tbtui.report.figures import spread
-from tbtui.report.heat_map import Cells
-from tbtui.report.heat_scale import Scale
+from tbtui.report.heat.heat_map import Cells
+from tbtui.report.heat.heat_scale import Scale
 from tbtui.ui.drawing import palette
 from tbtui.ui.drawing.canvas import Canvas, Span, host_label, shorten
 from tbtui.ui.drawing.pane import ScrollingPane

@@ -4,8 +4,8 @@ import numpy as np
 
 from tbtui.record.links import RingLinks, Slots
 from tbtui.record.totals import Floats
-from tbtui.report.heat_map import TROUBLED, Cells, Flags, Readings
-from tbtui.report.heat_scale import Scale
+from tbtui.report.heat.heat_map import TROUBLED, Cells, Flags, Readings
+from tbtui.report.heat.heat_scale import Scale
 from tbtui.ui.drawing import palette
 from tbtui.ui.drawing.canvas import Span
 from tbtui.ui.heat import shades as heat

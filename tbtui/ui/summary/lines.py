@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from rich.style import Style
 
-from tbtui.report.analysis_files import flagged_count
+from tbtui.report.analysis.analysis_files import flagged_count
 from tbtui.rules.analysis import Analysis
 from tbtui.rules.results import Results
 from tbtui.rules.statistics import RowStatistics, rounded

@@ -16,7 +16,7 @@ def summary_tables(summary: Summary) -> list[Table]:
 
 
 def summary_workbook(summary: Summary, results: Results) -> bytes:
-    from tbtui.report.workbook import Sheet, workbook
+    from tbtui.report.analysis.workbook import Sheet, workbook
 
     with workbook(file := io.BytesIO(), results) as book:
         sheet = Sheet(book, "Summary")

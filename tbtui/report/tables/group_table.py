@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tbtui.record.events import Header
 from tbtui.record.links import Flow
-from tbtui.report.cells import MISSING, Cells, End, Figure, Pair, spread
 from tbtui.report.figures import FAULT_LABELS
-from tbtui.report.matrix import Row, matrix
+from tbtui.report.tables.cells import MISSING, Cells, End, Figure, Pair, spread
+from tbtui.report.tables.matrix import Row, matrix
 
 _RING = "NIC ring"
 

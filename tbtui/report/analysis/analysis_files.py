@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from tbtui.report import markup
+from tbtui.report.analysis.summary_files import flatten, summary_tables
 from tbtui.report.markup import Table
 from tbtui.report.plain import printable_lines
-from tbtui.report.summary_files import flatten, summary_tables
 from tbtui.rules.analysis import Analysis
 from tbtui.rules.diagnosis import Finding
 from tbtui.rules.results import Results

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from tbtui.record.events import Header, Round
-from tbtui.report.boxes import as_text, boxed_columns, csv_lines
 from tbtui.report.notation import Notation
-from tbtui.report.transfer_rows import AGGREGATE, EXECUTOR, PING_PONG, TRANSFER, Row
+from tbtui.report.tables.boxes import as_text, boxed_columns, csv_lines
+from tbtui.report.tables.transfer_rows import AGGREGATE, EXECUTOR, PING_PONG, TRANSFER, Row
 from tbtui.units import format_rate
 
 CSV_HEADER = "Test,Row,Transfer,Executor,Src,Exe,Dst,SubExecs,Bytes,GB/s,ms,Sum GB/s,Overhead ms,us/lap"

@@ -12,9 +12,9 @@ from tbtui.record.routes import GPU_MEMORY
 from tbtui.record.run import RoundState, Run
 from tbtui.record.totals import Floats, Rates
 from tbtui.report import words
-from tbtui.report.boxes import boxed_columns
 from tbtui.report.figures import FAULT_LABELS, aggregate_line, hanging, mark, spread
-from tbtui.report.grids import device_kind
+from tbtui.report.tables.boxes import boxed_columns
+from tbtui.report.tables.grids import device_kind
 from tbtui.units import format_rate
 
 _PAGE_COLUMNS = 24

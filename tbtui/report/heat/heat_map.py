@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from tbtui.record.links import Slots
 from tbtui.record.run import Run
 from tbtui.record.totals import Floats
-from tbtui.report.heat_layers import Layer
-from tbtui.report.heat_scale import HOTTEST, Scale
+from tbtui.report.heat.heat_layers import Layer
+from tbtui.report.heat.heat_scale import HOTTEST, Scale
 from tbtui.verdict.findings import Verdict
 
 # A shade is a level of the scale, or one of these. The graver is the greater.

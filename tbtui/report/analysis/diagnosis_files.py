@@ -73,7 +73,7 @@ class Records:
         return [Table(None, header, zip(self._names, *columns, strict=True))] if self._names else []
 
     def workbook(self) -> bytes:
-        from tbtui.report.workbook import Sheet, workbook
+        from tbtui.report.analysis.workbook import Sheet, workbook
 
         with workbook(file := io.BytesIO(), self._results) as book:
             percent, red = {"num_format": "0.00%"}, {"bg_color": "#FFC7CE", "font_color": "#9C0006"}

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from tbtui.record.events import Header
 from tbtui.record.run import Run
-from tbtui.report.boxes import boxed_columns
-from tbtui.report.cells import BY_NIC, BY_NIC_LEGEND, End
 from tbtui.report.figures import BLAMED, hanging
+from tbtui.report.tables.boxes import boxed_columns
+from tbtui.report.tables.cells import BY_NIC, BY_NIC_LEGEND, End
 
 _PAGE_COLUMNS = 16
 

@@ -5,12 +5,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tbtui.record.run import Run
-from tbtui.report.boxes import boxed
 from tbtui.report.figures import BLAMED
 from tbtui.report.markup import Table
-from tbtui.report.operation_cells import OF_ONE_RING, WORDS, cells, describe_bound, leading_cell, leading_title, number
-from tbtui.report.scores import Scores
-from tbtui.report.sheets import sheets_of
+from tbtui.report.operations.operation_cells import (
+    OF_ONE_RING,
+    WORDS,
+    cells,
+    describe_bound,
+    leading_cell,
+    leading_title,
+    number,
+)
+from tbtui.report.operations.scores import Scores
+from tbtui.report.operations.sheets import sheets_of
+from tbtui.report.tables.boxes import boxed
 from tbtui.units import plural
 from tbtui.verdict.findings import Verdict
 

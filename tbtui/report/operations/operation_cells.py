@@ -4,8 +4,8 @@ import math
 
 from tbtui.record.tasks import figures_at
 from tbtui.report.figures import FAULT_LABELS
-from tbtui.report.scores import Scores
-from tbtui.report.sheets import Sheet
+from tbtui.report.operations.scores import Scores
+from tbtui.report.operations.sheets import Sheet
 from tbtui.report.verdict_words import link_name
 from tbtui.units import format_change, format_size
 from tbtui.verdict.findings import Bound

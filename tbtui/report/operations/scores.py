@@ -10,7 +10,7 @@ from tbtui import hostlist
 from tbtui.record.run import Run
 from tbtui.record.tasks import group_name
 from tbtui.record.totals import NO_SLOT, Floats
-from tbtui.report.sheets import Sheet
+from tbtui.report.operations.sheets import Sheet
 from tbtui.verdict.findings import Bound, Verdict
 from tbtui.verdict.ring_bounds import could_be_bound
 

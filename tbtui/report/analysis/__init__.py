@@ -1,0 +1,1 @@
+"""What rules say, in the formats of `sb result` and in exports."""

@@ -1,0 +1,1 @@
+"""Heat maps of source by destination, for the screen and the HTML report."""

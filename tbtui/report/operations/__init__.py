@@ -1,0 +1,1 @@
+"""Collectives, sparse routines and HPCG, as tables and as rows."""
