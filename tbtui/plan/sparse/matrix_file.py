@@ -37,18 +37,23 @@ _GZIP, _BANNER = b"\x1f\x8b", b"%%MatrixMarket"
 _START_BYTES, _PIECE_BYTES, _LONGEST_LINE = 256, 2**16, 2**20
 # SciPy would read such a number up to its comma, or without its exponent.
 _MISREAD = re.compile(rb"(?m)^[ \t]*[0-9][0-9 \t]{0,80}?([-0-9.]{1,40}[,dD][-+0-9]+)")
+_BROKEN_INDEX = re.compile(rb"(?m)^[ \t]*[0-9]+[ \t]+([0-9]+\.[0-9]{0,20})")
+_COMMENT, _PLUS = re.compile(rb"%.*"), re.compile(rb"\+(?<!\S\+)")
 
 
 def read(path: Path) -> Matrix:
     """Symmetric halves are mirrored, repeated entries summed, and those of a pattern are 1."""
     try:
         with _opened(path) as file:
-            rows, columns, entries, _, field, symmetry = scipy.io.mminfo(file)
+            rows, columns, entries, layout, field, symmetry = scipy.io.mminfo(file)
         if symmetry != "general" and rows != columns:
             raise ValueError(f"it is {symmetry}, but not square")
         _require_suitable(path, rows, columns, entries, field)
         with _opened(path) as file:
             found: Any = scipy.io.mmread(file)
+        # SciPy would pass over surplus columns, and fill a short triangle with zeros.
+        if file.numbers != (wanted := _numbers(rows, entries, layout, field, symmetry)):
+            raise ValueError(f"it has {file.numbers:,} numbers, and its first lines call for {wanted:,}")
         matrix = sparse.csr_array(found).astype(np.float64, copy=False)
     except (OSError, EOFError, ValueError, OverflowError, zlib.error) as error:
         reason = str(getattr(error, "strerror", None) or error).rstrip(".")[:200]
@@ -103,14 +108,22 @@ class _Text:
 
     def __init__(self, file: IO[bytes], most: float) -> None:
         """`file` stands after the banner, which SciPy takes in one spelling only."""
-        self._pieces = itertools.chain([_BANNER], _whole_lines(file, most), [b"\n"])
+        # SciPy would cut the decimals off a value in a file of integers.
+        kind = file.readline(_START_BYTES).lower().replace(b" integer", b" real").rstrip()
+        self._has_indices = b"coordinate" in kind
+        self._pieces = itertools.chain([_BANNER + kind + b"\n"], _whole_lines(file, most), [b"\n"])
+        self.numbers = 0
 
     def read(self, size: int) -> bytes:
         if b"\0" in (data := next(self._pieces, b"")):
             raise ValueError("it holds bytes that are no text")
         if any(sign in data for sign in b",dD") and (found := _MISREAD.search(data)):
             raise ValueError(f"{found[1].decode()} is no number; write it with a decimal point, and E for an exponent")
-        return data
+        if self._has_indices and (found := _BROKEN_INDEX.search(data)):
+            raise ValueError(f"{found[1].decode()} is no number of a row or a column")
+        self.numbers += len((_COMMENT.sub(b"", data) if b"%" in data else data).split())
+        # SciPy takes no plus sign before a number.
+        return _PLUS.sub(b"", data) if b"+" in data else data
 
 
 def _whole_lines(file: IO[bytes], most: float) -> Iterator[bytes]:
@@ -134,6 +147,13 @@ def _opened(path: Path) -> Iterator[Any]:
             raise ValueError("it does not begin with %%MatrixMarket, in ASCII or UTF-8 (unpack a .tar.gz first)")
         file.seek(start.index(b"%") + len(_BANNER))
         yield _Text(file, math.inf if file is plain else most_unpacked(path.stat().st_size))
+
+
+def _numbers(rows: int, entries: int, layout: str, field: str, symmetry: str) -> int:
+    """With those of the line of sizes."""
+    if layout == "coordinate":
+        return 3 + entries * (2 if field == "pattern" else 3)
+    return 2 + (entries if symmetry == "general" else rows * (rows + (-1 if symmetry == "skew-symmetric" else 1)) // 2)
 
 
 def _require_suitable(path: Path, rows: int, columns: int, entries: int, field: str) -> None:
