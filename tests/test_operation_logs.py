@@ -31,7 +31,9 @@ REAL = {f"nccl_{operation}_a100_old": f"nccl-bw:{operation}-r8" for operation in
 LOGS = st.sampled_from(
     [table(), table("alltoall", 16, ("n1", "n2")), hpcg(), hpcg(True), sparse() + sparse("gemvi", 3)]
 )
-PREFIXES = st.sampled_from(["", " 0: ", "[1,0]<stdout>:", "[0] ", "2026-01-02 10:11:12 ", "\x1b[32m", "[10:11:12] 0: "])
+PREFIXES = st.sampled_from(
+    ["", " 0: ", "[1,0]<stdout>:", "[0] ", "[rank0]:", "2026-01-02 10:11:12 ", "\x1b[32m", "[10:11:12] 0: "]
+)
 FINAL = "gpu-hpcg:r8/final_p2x2x2_n560x280x280_flops"
 
 
@@ -106,6 +108,12 @@ def test_sparse_calls_are_one_run_until_one_cannot_be_compared(tmp_path):
     }
 
 
+def test_sparse_calls_join_their_peers_in_whatever_order_they_ran(tmp_path):
+    log = "".join(sparse(device=device, m=m) for device in range(3) for m in (64, 128))
+    for saved in (log, log.removesuffix("\n"), log.rstrip()):
+        assert [len(run.index.tasks) for run in runs_of(tmp_path, saved)] == [3, 3]
+
+
 def test_an_old_sparse_table_needs_its_routine_named(tmp_path):
     log = (
         "   M    nnz  alpha  operation analysis policy  GFlop/s   GB/s  analysis msec  solve msec  iter  verified\n"
@@ -123,7 +131,12 @@ def test_a_failed_sparse_check_is_wrong_data(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "word"), [(table(), table(hosts=("n2",)), "#\n#    "), (sparse(), sparse(device=1), "transA")]
+    ("first", "second", "word"),
+    [
+        (table(), table(hosts=("n2",)), "#\n#    "),
+        (sparse(), sparse(device=1), "transA"),
+        (hpcg(), hpcg(), "Total Time"),
+    ],
 )
 def test_runs_that_print_into_each_other_are_refused(tmp_path, first, second, word):
     (one, _, rest), (other, _, others_rest) = first.partition(word), second.partition(word)

@@ -161,7 +161,7 @@ def _slow(workers: Workers, by: _Yardstick, slow: Ints, rounds: int, figures: Fl
 
 def _describe(run: Run, workers: Workers, now: Timings, judged: Mask, against: str) -> tuple[list[str], list[str]]:
     """Doubts and coverage. Beside transfers, operations that have no peers leave no doubt."""
-    unsampled = "with no time to compare" if run.header.imported else "not measured"
+    unsampled = "with no comparable figure" if run.header.imported else "not measured"
     left = {unsampled: ~now.measured & ~now.wrong}
     left["too brief to judge"] = now.measured & now.brief & (workers.excuse == 0)
     left |= {excuse: now.measured & (workers.excuse == number) for number, excuse in enumerate(EXCUSES) if number}

@@ -8,7 +8,7 @@ from tbtui.errors import UsageError
 from tbtui.record.logs.draft import Draft
 
 # It is what a host without a name of its own calls itself.
-_NAMELESS = "localhost"
+NAMELESS = "localhost"
 
 
 def give_host(host: str, drafts: Sequence[Draft]) -> None:
@@ -54,7 +54,7 @@ def _is_nameless(draft: Draft) -> bool:
     """A log of TransferBench on several hosts has several to name."""
     figures = (figure for group in draft.groups for figure in group.figures)
     ends = (end for figure in figures for end in (figure.transfer.src, figure.transfer.dst))
-    return set(draft.hosts.values()) <= {_NAMELESS} and all(end.startswith("R0:") for end in ends)
+    return set(draft.hosts.values()) <= {NAMELESS} and all(end.startswith("R0:") for end in ends)
 
 
 def _named(drafts: Sequence[Draft]) -> set[str]:

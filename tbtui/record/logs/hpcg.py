@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from tbtui.record.logs.draft import Draft
-from tbtui.record.logs.endings import cut_short, with_figures
+from tbtui.record.logs.endings import cut_short, refuse_mixed, with_figures
 from tbtui.record.logs.lines import Line, Origin, tells_of_a_death
 from tbtui.record.logs.work import Result, Work, unlisted_devices
 
@@ -45,6 +45,7 @@ class _Output:
 def read(lines: Iterable[Line]) -> list[Draft]:
     outputs: list[_Output] = []
     current: dict[Origin, _Output] = {}
+    left_open: set[Origin] = set()
     for line in lines:
         output = current.get(line.origin)
         key, cells = _parse(line)
@@ -52,6 +53,11 @@ def read(lines: Iterable[Line]) -> list[Draft]:
             # Its first warning stands just above the rates.
             key = _PARTS[0] if invalid[0].endswith("INVALID RUN") or not output else ""
         if key and not (output and output.goes_on_with(key)):
+            if output and "Local" in output.found and _PARTS[-1] not in output.found:
+                left_open.add(line.origin)
+            # The rest of a run, behind the start of another.
+            if line.origin in left_open and key not in _ORDER[:2]:
+                refuse_mixed(line.number)
             outputs.append(output := _Output(line))
             current[line.origin] = output
         if output and invalid:

@@ -18,9 +18,12 @@ _STREAM = r"<std(?:out|err|diag)>:"
 _PREFIX = re.compile(
     rf"\[{_TIME}\]:?|{_TIME}(?:{_STREAM}|:? |:?$|(?=\[))|\[ {{0,8}}\d{{1,10}}\.\d{{3,9}}\]"
     rf"|\[[\w@.-]{{1,128}},(?P<ompi>\d{{1,7}})\](?:\[[\w.:-]{{1,128}}\])?(?:{_STREAM})?|{_STREAM}"
-    r"|\[(?P<mpich>\d{1,7})\]|(?P<srun>\d{1,7}):(?!\d)"
+    r"|\[rank(?P<torch>\d{1,7})\]:|\[(?P<mpich>\d{1,7})\]|(?P<srun>\d{1,7}):(?!\d)"
 )
-_HOST = re.compile(r"([A-Za-z][\w.-]{0,252}|[0-9]{1,3}(?:\.[0-9]{1,3}){3}):(?: +|$)")
+# As pdsh, docker compose and kubectl put it.
+_HOST = re.compile(
+    r"(?:\[pod/)?([A-Za-z][\w.-]{0,252}|[0-9]{1,3}(?:\.[0-9]{1,3}){3})(?::| {1,64}\||/[\w.-]{1,63}\])(?: +|$)"
+)
 _MOST_PREFIXES = 4
 _DEATH = re.compile(
     r"(?:srun|slurmstepd)[\w.-]{0,64}: error: (?:\S{1,256}: tasks? [0-9]|\*\*\* |Detected [0-9]+ oom)"
@@ -50,7 +53,7 @@ class Line:
 
 
 def clean_lines(file: BinaryIO, opening: re.Pattern[str]) -> Iterator[Line]:
-    """`opening` matches how a tool's output begins: a word and a colon before that is a host, as pdsh puts it."""
+    """`opening` matches how a tool's output begins: a name before that is a host."""
     encoding = json.detect_encoding(file.read(4))
     file.seek(0)
     hosts: set[str] = set()

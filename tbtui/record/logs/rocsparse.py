@@ -1,6 +1,7 @@
 """rocsparse-bench's output: for each call a line of names, and a line of values."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from tbtui.record.events import Device, Notice
@@ -93,21 +94,40 @@ def read(lines: Iterable[Line]) -> list[Draft]:
 
 
 def _joined(calls: list[Draft]) -> list[Draft]:
-    """Calls make one run, until one repeats another, or gives a routine other work than it had on other devices."""
+    """A call joins the run in which other devices did the same work, or else the latest run, if it fits there."""
     runs: list[Draft] = []
+    # By routine and problem: the runs that have it, and how often each device has done it.
+    having: dict[tuple[str, str], list[Draft]] = defaultdict(list)
+    turns: dict[tuple[str, str], Counter[str | None]] = defaultdict(Counter)
     for call in calls:
-        before, work = runs[-1].work if runs else None, call.work
-        if before and work and before.benchmark and work.benchmark and runs[-1].is_whole:
-            (row,) = work.results
-            alike = [other for other in before.results if other.operation == row.operation]
-            if all(other.device != row.device and other.note == row.note for other in alike):
-                before.results.append(row)
-                before.devices += [new for new in work.devices if all(new.name != d.name for d in before.devices)]
-                runs[-1].remarks += call.remarks
-                runs[-1].is_whole = call.is_whole
-                continue
-        runs.append(call)
+        if not (call.work and call.work.benchmark):
+            runs.append(call)
+            continue
+        (row,) = call.work.results
+        key = row.operation, row.note
+        turn = turns[key][row.device]
+        peers, turns[key][row.device] = having[key][turn : turn + 1], turn + 1
+        if not (home := next((run for run in (*peers, *runs[-1:]) if _takes_in(run, call)), None)):
+            runs.append(home := call)
+        if not peers:
+            having[key].append(home)
     return runs
+
+
+def _takes_in(run: Draft, call: Draft) -> bool:
+    """Not if the call repeats one of the run's, or gives a routine other work than it had on other devices."""
+    if not (run.work and call.work and run.work.benchmark and run.is_whole):
+        return False
+    (row,) = call.work.results
+    alike = (other for other in run.work.results if other.operation == row.operation)
+    # A line without its end has lost its last cell.
+    if not all(other.device != row.device and f"{other.note} ".startswith(f"{row.note} ") for other in alike):
+        return False
+    run.work.results.append(row)
+    run.work.devices += [new for new in call.work.devices if all(new.name != old.name for old in run.work.devices)]
+    run.remarks += call.remarks
+    run.is_whole = call.is_whole
+    return True
 
 
 def _is_a_row(text: str) -> bool:
