@@ -6,15 +6,17 @@ from statistics import fmean
 from typing import Any
 
 from tbtui.errors import Status
+from tbtui.hostlist import fold
 from tbtui.record.run import Run
 from tbtui.rules.from_operations import OperationMetrics, tasks_by_host
 from tbtui.rules.link_metrics import LinkMetric, link_metrics
 from tbtui.rules.results import INVALID_RUN, Results, ResultsBuilder
-from tbtui.units import plural
+from tbtui.units import first_few, plural
 
 _STATISTICS: dict[str, Callable[[list[float]], float]] = {"min": min, "avg": fmean, "max": max}
 _OUTCOMES = ("/return_code", "/wrong_transfers")
 _WORST = {"bw": "min", "lat": "max"}
+_NAMED = 3
 
 
 def results_of(*runs: Run) -> Results:
@@ -30,6 +32,8 @@ def add_run(builder: ResultsBuilder, run: Run, origin: str, node_of: Callable[[s
         builder.notices.append(f"{origin} has no end yet: these are its figures so far.")
     if run.damaged_lines:
         builder.notices.append(f"{origin} has {plural(run.damaged_lines, 'damaged line')}, left out.")
+    if run.has_wrong_data:
+        builder.notices.append(f"{origin} has wrong data, which gives no figure: {first_few(_wrong(run), _NAMED)}.")
     logs_operations = bool(run.header.imported and run.header.imported.benchmark)
     by_host = {} if logs_operations or run.index.has_only_tasks else _transfers_by_host(run)
     for host, metrics in _operations_by_host(run).items():
@@ -41,6 +45,13 @@ def add_run(builder: ResultsBuilder, run: Run, origin: str, node_of: Callable[[s
         # A sweep may be logged a size at a time, and sparse routines one by one.
         codes = [name for name in metrics if name.endswith("/return_code") and logs_operations]
         builder.add(node_of(host), metrics, origin, figures - had, codes)
+
+
+def _wrong(run: Run) -> list[str]:
+    operations = (run.rounds[round_].round.operations[number] for round_, number in run.wrong_results)
+    transfers = (run.rounds[round_].round.transfers[number] for round_, number in run.mismatches)
+    named = [f"{one.title} on {fold({run.hosts[name] for name in one.devices})}" for one in operations]
+    return list(dict.fromkeys([*named, *(f"{one.src}>{one.dst} from {run.hosts[one.src]}" for one in transfers)]))
 
 
 def _return_code(run: Run, is_wrong: bool, broke_off: bool, is_checked: bool) -> int | None:

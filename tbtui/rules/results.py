@@ -1,6 +1,7 @@
 """Results: a value for each metric and node."""
 
 import json
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -16,6 +17,7 @@ from tbtui.record.totals import Floats
 
 # A metric that is 1 where a benchmark calls its own run invalid.
 INVALID_RUN = "invalid_run"
+_RANKS = re.compile(r"\br[0-9]+\b")
 _MOST_CELLS = 200_000_000
 _WORST_CODES_FIRST = (Status.FAILED, Status.BROKE_OFF, None, Status.DONE)
 
@@ -78,6 +80,8 @@ class ResultsBuilder:
 
     def __init__(self) -> None:
         self.notices: list[str] = []
+        # Nodes that stand for one file, since it names no host. They cannot have what other files hold.
+        self.placeholders: set[str] = set()
         self._nodes: list[str] = []
         self._origins: list[str] = []
         self._numbers: dict[str, int] = {}
@@ -131,10 +135,23 @@ class ResultsBuilder:
         for node, columns, numbers in self._lines:
             values[columns, node] = numbers
         metrics = list(self._numbers)
+        if self.placeholders:
+            self._excuse_placeholders(metrics)
         excused = {self._numbers[name]: nodes for name, nodes in self._excused.items()}
         return Results(
             self._nodes, self._origins, metrics, values, self._kinds, dict(self._texts), excused, self.notices
         )
+
+    def _excuse_placeholders(self, metrics: list[str]) -> None:
+        """From other benchmarks than their own. One with fewer ranks than its like is the same benchmark."""
+        benchmarks = np.unique([_RANKS.sub("", name.partition("/")[0]) for name in metrics], return_inverse=True)[1]
+        has = np.zeros((benchmarks.max() + 1, len(self._nodes)), dtype=bool)
+        for node, columns, _ in self._lines:
+            has[benchmarks[columns], node] = True
+        lacking = [np.flatnonzero(row).tolist() for row in ~has & [node in self.placeholders for node in self._nodes]]
+        for name, benchmark in zip(metrics, benchmarks.tolist(), strict=True):
+            if lacking[benchmark]:
+                self._excused[name] += lacking[benchmark]
 
     def _learn(self, names: list[str], values: list[Any]) -> None:
         if not self._numbers.keys() >= set(names):

@@ -15,12 +15,15 @@ from tbtui.hostlist import is_stand_in
 from tbtui.record.logs import NO_HINTS, drafts_of, runs_of, settle
 from tbtui.record.logs.draft import Draft
 from tbtui.record.logs.hints import Hints, NamelessError
+from tbtui.record.logs.hosts import NAMELESS
 from tbtui.record.opening import first_line, next_line, open_record, require_few_idle
 from tbtui.record.reader import is_record, load
 from tbtui.record.run import Run
 from tbtui.rules.from_run import add_run
 from tbtui.rules.results import Results, ResultsBuilder
+from tbtui.units import first_few
 
+_NAMED_FILES = 10
 # After the closing quote of a key, and not after the opening one of a text.
 _NAN = re.compile(rb'": NaN(?<![ :,\[{]": NaN)')
 
@@ -82,22 +85,25 @@ def _files(path: Path, notices: list[str]) -> Iterator[tuple[Path, list[Draft]]]
     if not path.is_dir():
         yield path, _drafts(path)
         return
-    readable = 0
+    readable, has_logs, unread = 0, False, []
     for file in sorted(file for file in path.rglob("*") if file.is_file()):
         is_jsonl = file.name.endswith((".jsonl", ".jsonl.gz"))
-        if file.suffix in (".gz", ".tgz") and not is_jsonl:
-            continue
         try:
             # A log may have any name.
-            logged = _drafts(file)
+            logged = [] if file.name.endswith((".tar.gz", ".tgz")) else _drafts(file)
         except UsageError as error:
             notices.append(f"Left out: {error}")
             continue
         if logged or (is_jsonl and (is_record(file) or is_results_file(file))):
-            readable += 1
+            readable, has_logs = readable + 1, has_logs or bool(logged)
             yield file, logged
         elif is_jsonl:
             notices.append(f"{file} holds neither results nor a run, and is left out.")
+        elif not any(part.startswith(".") for part in file.relative_to(path).parts):
+            unread.append(file)
+    # The hosts that are worst off print no table at all.
+    if has_logs and unread:
+        notices.append(f"Left out, with no output of a known tool: {first_few(unread, _NAMED_FILES)}.")
     if not readable:
         raise UsageError(f"{path} holds no .jsonl file of results or of a run, and no log. Give the file itself.")
 
@@ -105,7 +111,10 @@ def _files(path: Path, notices: list[str]) -> Iterator[tuple[Path, list[Draft]]]
 def _add_log(builder: ResultsBuilder, runs: list[Run], path: Path, one_of_many: bool) -> None:
     def node_of(host: str) -> str:
         # R0 of one log is not R0 of another.
-        return f"{path}:{host}" if one_of_many and is_stand_in(host) else host
+        if not (one_of_many and (is_stand_in(host) or host == NAMELESS)):
+            return host
+        builder.placeholders.add(node := f"{path}:{host}")
+        return node
 
     for run in runs:
         builder.begin_file()
