@@ -64,7 +64,8 @@ class Session:
         try:
             event = self._listener.next()
         except PoolLostError as lost:
-            raise (BrokeOffError if self.slurm.ending else UsageError)(f"The ranks did not start. {lost}") from None
+            error = BrokeOffError if self.slurm.ending else UsageError
+            raise error(f"The ranks did not start. {self.slurm.cure}{lost}") from None
         match event:
             case Refusal():
                 raise UsageError(event.reason)

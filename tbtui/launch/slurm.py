@@ -8,6 +8,8 @@ import time
 QUEUED = re.compile(r"job (\d+) queued and waiting")
 ALLOCATED = "has been allocated resources"
 _ASK_SECONDS = 2
+# Open MPI ends the rank itself, before tbtui could say so.
+_NO_PMIX = re.compile(r"OPAL ERROR: Unreachable in file (?:ext|pmix)")
 _ENDINGS = {
     r"mpi/pmi2: invalid client request": (
         "MPICH's UCX address is longer than the lines that Slurm's pmi2 reads. "
@@ -26,6 +28,7 @@ class SlurmJob:
         self.is_queued = False
         self.state = "Asking Slurm for nodes."
         self.ending: str | None = None
+        self.cure = ""
 
     def note(self, line: str) -> None:
         if queued := QUEUED.search(line):
@@ -33,6 +36,8 @@ class SlurmJob:
             threading.Thread(target=self._watch_queue, daemon=True).start()
         elif ALLOCATED in line:
             self.is_queued, self.state = False, f"Job {self.id} has its nodes, and the ranks are starting."
+        elif _NO_PMIX.search(line):
+            self.cure = "Open MPI found no PMIx in the job. Give srun --mpi=pmix, if srun --mpi=list has it. "
         self.ending = self.ending or next((text for mark, text in _ENDINGS.items() if re.search(mark, line)), None)
 
     def _watch_queue(self) -> None:

@@ -168,7 +168,7 @@ def test_the_doctor_takes_the_same_flags(login):
 @BOTH
 def test_singletons_are_refused_with_the_cure(login, mpi):
     result = login(f"{RUN} --nodes 2 --mpi none")
-    assert (result.returncode, f"Give srun --mpi={PLUGINS[mpi]}" in result.stderr) == (2, True)
+    assert (result.returncode, f"Give srun --mpi={PLUGINS[mpi]}" in result.stderr) == (2, True), result.stderr
 
 
 @pytest.mark.parametrize(
