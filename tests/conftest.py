@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import signal
 
 import pytest
 from harness import Command
@@ -10,6 +11,10 @@ from tbtui.plan.options import OPTIONS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+# nohup and a shell's & would leave every process of the tests deaf to these.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):

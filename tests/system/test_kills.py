@@ -31,7 +31,9 @@ _VICTIMS = ("front", "launcher", "rank0", "rank1")
 _SPOILED = """
 import sys
 if "tbtui.worker" in sys.orig_argv:
-    import ctypes
+    import ctypes, signal
+    # Python would pass over an interrupt in this file.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     from tbtui.worker import team
     from tbtui.engine.collective.by_mpi import Mpi
     ctypes.memmove = lambda *call: None
@@ -73,18 +75,7 @@ class Trial(Command):
         self.shared.mkdir()
         self.scratch.mkdir()
         mount = 'mount --bind "$0" /dev/shm && exec "$@"'
-        # A shell starts its background jobs deaf to SIGINT.
-        self.program = [
-            "env",
-            "--default-signal",
-            "unshare",
-            "--mount",
-            "sh",
-            "-c",
-            mount,
-            str(self.shared),
-            *self.program,
-        ]
+        self.program = ["unshare", "--mount", "sh", "-c", mount, str(self.shared), *self.program]
 
     def processes(self):
         every = psutil.process_iter(["environ", "cmdline"])
