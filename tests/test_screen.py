@@ -175,7 +175,8 @@ def test_the_labels_of_a_folded_run_leave_the_tabs_in_sight():
 
 
 def test_any_size_of_terminal_will_do():
-    *_, last = screens(measured(nic=True), (20, 5), "2", (3, 3), *KEYS.values(), (1, 1), "1", (250, 70))
+    squeezed = (20, 5), "2", (3, 3), *KEYS.values(), (1, 1), "1", (2, 24), (1, 24), *KEYS.values(), "1"
+    *_, last = screens(measured(nic=True), *squeezed, (250, 70))
     assert len(links(last)) == 8
     assert "Aggregate" in last
 

@@ -125,7 +125,7 @@ class RingDiagrams(HeatPane, ScrollingPane, can_focus=True):
         self.keep_in_range(grid.height, rows)
 
     def _draw_guide(self, canvas: Canvas, ring: RingLinks, link: int) -> list[int]:
-        hops, width, y = ring_heat.HopHeat(self.frame), canvas.width - 2, canvas.height - _GUIDE_LINES
+        hops, width, y = ring_heat.HopHeat(self.frame), max(canvas.width - 2, 1), canvas.height - _GUIDE_LINES
         passes = self.selection.passes(self.frame)
         cells = self.calm.cells(self.frame, (ring.hops, width), hops.strips([ring], width, passes))
         for line in range(y, canvas.height):
