@@ -109,7 +109,10 @@ def cautions(run: Run, survey: RoundSurvey | None = None) -> list[str]:
         cache = format_size(survey.cache_bytes)
         found.append(f"{which} buffers fit the GPU's {cache} cache, which may serve them, not memory.")
     if run.has_begun_again:
-        found.append(f"The sweep repeats its first {len(run.rounds):,} sets. For more, set SWEEP_TEST_LIMIT.")
+        found.append(
+            f"The sweep repeats its first {len(run.rounds):,} sets; for more, set SWEEP_TEST_LIMIT. "
+            "Tables that were printed as it ran are of the first pass."
+        )
     if run.damaged_lines:
         found.append(f"The record has {plural(run.damaged_lines, 'damaged line')}, which had to be skipped.")
     return found
