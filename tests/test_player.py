@@ -217,7 +217,7 @@ def test_keys_and_mouse_find_times_and_findings(tmp_path):
         assert "2 of 2, 01:10: link R0:G3>R1:G0 delivered wrong data" in await press("N")
         assert "║ 2x   01:09.0" in await press("[", "+")
         # The verdict is of the time that is shown.
-        assert [suspect.problem for suspect in pilot.app.frame.verdict.suspects] == ["slow"]
+        assert [suspect.problem for suspect in pilot.app.frame.verdict.suspects] == ["dipped"]
         assert "00:39.0" in await press("g", "x", "enter", "backspace", *"-30", "enter")
         await pilot.click(pilot.app.player_bar, (16, 0))
         assert "00:00.0" in await press()

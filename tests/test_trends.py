@@ -88,7 +88,25 @@ def test_a_small_step_that_lasts_is_found(share):
 def test_a_slow_suspect_says_since_when():
     assert found(soaked(HOST, 100, shares=[(LINK, 0, EVER, 0.6)])) == [(LINK, "slow", 0)]
     assert found(soaked(HOST, 100, shares=[(LINK, 40, EVER, 0.5)])) == [(LINK, "slow", 40)]
-    assert found(soaked(HOST, 100, shares=[(LINK, 30, 80, 0.3)])) == [(LINK, "slow", 30)]
+
+
+@pytest.mark.parametrize("seconds", [130, 150, 300, 3000])
+def test_the_loss_since_a_fall_is_not_watered_down_by_the_time_before(seconds):
+    [suspect] = Judge().verdict(soaked(HOST, seconds, shares=[(LINK, 120, EVER, 0.5)])).suspects
+    assert (suspect.name, suspect.since, suspect.loss) == (LINK, 120, pytest.approx(0.5, abs=0.02))
+
+
+@pytest.mark.parametrize("seconds", [70, 100, 300])
+@pytest.mark.parametrize("part", [LINK, "R0:G3"])
+def test_a_part_that_has_recovered_has_dipped_however_low_its_mean(part, seconds):
+    [suspect] = Judge().verdict(soaked(HOST, seconds, shares=[(part, 40, 60, 0.3)])).suspects
+    assert (suspect.name, suspect.problem, suspect.loss) == (part, "dipped", pytest.approx(0.7, abs=0.02))
+
+
+def test_a_slow_link_is_still_slow_after_a_dip():
+    run = soaked(HOST, 100, shares=[(LINK, 0, 40, 0.8), (LINK, 40, 80, 0.1), (LINK, 80, EVER, 0.8)])
+    [suspect] = Judge().verdict(run).suspects
+    assert (suspect.problem, suspect.loss, suspect.dips) == ("slow", pytest.approx(0.2, abs=0.02), ((40, 80),))
 
 
 def test_a_fabric_that_slows_as_a_whole_is_one_finding():

@@ -55,6 +55,7 @@ def dated(
     A part's dip may lower the means of only some of its links enough. Those are no suspects beside it.
     """
     dips, larger = run.course.dips, [set(suspect.slots) for suspect in over_time if len(suspect.slots) > 1]
+    changed = {slot for suspect in over_time for slot in suspect.slots}
     for suspect in by_mean:
         if run.header.imported or not suspect.slots:
             yield suspect
@@ -67,7 +68,20 @@ def dated(
             yield replace(suspect, since=round(float(own.began.min()), 1))
         elif not any(slots > set(suspect.slots) for slots in larger):
             starts = dips.start[np.isin(dips.slot, suspect.slots)]
-            yield replace(suspect, since=round(float(starts.min(initial=np.median(_onsets(own)[was_sound]))), 1))
+            suspect = replace(suspect, since=round(float(starts.min(initial=np.median(_onsets(own)[was_sound]))), 1))
+            if suspect.loss and changed.issuperset(np.array(suspect.slots)[was_sound].tolist()):
+                yield from _as_it_is_now(suspect, own, figures.gbps[links])
+            else:
+                yield suspect
+
+
+def _as_it_is_now(suspect: Suspect, own: Tracks, means: Floats) -> Iterator[Suspect]:
+    """Its mean is a blend of before and after. If it has recovered, its dips are the finding."""
+    now = np.exp(own.level - own.spell_loss * (own.in_dip | own.has_been_low(_LASTING_SECONDS)))
+    share = (1 - (suspect.loss or 0)) * float(np.median(now / means))
+    if share <= np.exp(-LEAST_LOSS):
+        evidence = tuple(text.replace(" reads ", " has averaged ") for text in suspect.evidence)
+        yield replace(suspect, loss=round(1 - share, 4), evidence=evidence)
 
 
 def describe(run: Run, figures: Figures, tracks: Tracks) -> tuple[list[str], list[str]]:
