@@ -129,7 +129,8 @@ def soak(folder, arguments):
     screen = go_live(os.devnull, 4096, 2, SOAK_SPEED)
     for hour in range(1, 24):
         screen.child.send(str(hour % len(TABS) + 1))
-        screen.read(600, rf" {hour}:\d\d:\d\d ")
+        # By the pool's pace, since only the changed digits of the clock are sent.
+        screen.read(3600 / SOAK_SPEED)
         if hour % 6 == 1:
             row(hour, f"{screen.process.memory_info().rss / 1e6:.0f}")
     screen.read(600, "STOPPED")
