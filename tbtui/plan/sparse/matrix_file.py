@@ -37,7 +37,7 @@ _GZIP, _BANNER = b"\x1f\x8b", b"%%MatrixMarket"
 _START_BYTES, _PIECE_BYTES, _LONGEST_LINE = 256, 2**16, 2**20
 # SciPy would read such a number up to its comma, or without its exponent.
 _MISREAD = re.compile(rb"(?m)^[ \t]*[0-9][0-9 \t]{0,80}?([-0-9.]{1,40}[,dD][-+0-9]+)")
-_BROKEN_INDEX = re.compile(rb"(?m)^[ \t]*[0-9]+[ \t]+([0-9]+\.[0-9]{0,20})")
+_BROKEN_INDEX = re.compile(rb"\n[ \t]*[0-9]+[ \t]+([0-9]+\.[0-9]{0,20})")
 _COMMENT, _PLUS = re.compile(rb"%.*"), re.compile(rb"\+(?<!\S\+)")
 
 
@@ -119,7 +119,7 @@ class _Text:
             raise ValueError("it holds bytes that are no text")
         if any(sign in data for sign in b",dD") and (found := _MISREAD.search(data)):
             raise ValueError(f"{found[1].decode()} is no number; write it with a decimal point, and E for an exponent")
-        if self._has_indices and (found := _BROKEN_INDEX.search(data)):
+        if self._has_indices and (found := _BROKEN_INDEX.search(b"\n" + data)):
             raise ValueError(f"{found[1].decode()} is no number of a row or a column")
         self.numbers += len((_COMMENT.sub(b"", data) if b"%" in data else data).split())
         # SciPy takes no plus sign before a number.
