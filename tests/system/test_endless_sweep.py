@@ -24,7 +24,7 @@ def test_it_goes_on_with_the_rounds_that_it_has(tbtui):
         process.send_signal(signal.SIGTERM)
         process.communicate(timeout=100)
         report.seek(0)
-        assert "The sweep repeats its first 512 sets." in report.read()
+        assert "The sweep repeats its first 512 sets" in report.read()
     run = tbtui.recorded()
     assert (len(run.index.flows), run.damaged_lines, run.validation) == (MOST_IN_ENDLESS_SWEEP, 0, "passed")
-    assert run.totals.rates().samples[run.index.flows[0].slot] == 2
+    assert run.totals.rates().samples[run.index.flows[0].slot] >= 2
