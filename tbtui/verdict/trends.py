@@ -33,9 +33,7 @@ def slowed(run: Run, fabric: Fabric, explainer: Explainer, figures: Figures, tra
     in_dip, early = tracks.in_dip, tracks.early.astype(np.float64)
     lasts = tracks.is_behind & (run.seconds_under_load(tracks.debt_since) >= _LASTING_SECONDS)
     loss = np.where(in_dip, np.maximum(early - tracks.level, 0) + tracks.spell_loss, 0)
-    # The level stands still in a spell, also in one that is too shallow for a dip.
-    gradual = early - tracks.level + tracks.spell_loss * tracks.has_been_low(_LASTING_SECONDS)
-    loss = np.where(lasts & ~in_dip, gradual, loss)
+    loss = np.where(lasts & ~in_dip, early - _present_level(tracks), loss)
     loss[np.isnan(figures.logs) | (tracks.ticks <= LEARNING_TICKS)] = np.nan
     # The early level is the mean of a few ticks, and the present one of many more.
     noise = np.maximum(1.5 * tracks.scatter / np.sqrt(LEARNING_TICKS), _LEAST_NOISE)
@@ -77,7 +75,7 @@ def dated(
 
 def _as_it_is_now(suspect: Suspect, own: Tracks, means: Floats) -> Iterator[Suspect]:
     """Its mean is a blend of before and after. If it has recovered, its dips are the finding."""
-    now = np.exp(own.level - own.spell_loss * (own.in_dip | own.has_been_low(_LASTING_SECONDS)))
+    now = np.exp(_present_level(own))
     share = (1 - (suspect.loss or 0)) * float(np.median(now / means))
     if share <= np.exp(-LEAST_LOSS):
         evidence = tuple(text.replace(" reads ", " has averaged ") for text in suspect.evidence)
@@ -95,6 +93,12 @@ def describe(run: Run, figures: Figures, tracks: Tracks) -> tuple[list[str], lis
     if seconds >= _DOUBTFUL_LULL_SECONDS:
         return [lull], coverage
     return [], coverage + [f"{lull} That is held against no part."] * (seconds >= _NOTED_LULL_SECONDS)
+
+
+def _present_level(tracks: Tracks) -> Floats:
+    """The tracked level stands still in a spell, also in one that is too shallow for a dip."""
+    is_low = tracks.in_dip | tracks.has_been_low(_LASTING_SECONDS)
+    return tracks.level.astype(np.float64) - tracks.spell_loss * is_low
 
 
 def _onsets(tracks: Tracks) -> Floats:
