@@ -107,27 +107,30 @@ def _joined(calls: list[Draft]) -> list[Draft]:
         key = row.operation, row.note
         turn = turns[key][row.device]
         peers, turns[key][row.device] = having[key][turn : turn + 1], turn + 1
-        if not (home := next((run for run in (*peers, *runs[-1:]) if _takes_in(run, call)), None)):
+        if home := next((run for run in (*peers, *runs[-1:]) if _fits(row, run)), None):
+            _add_call(home, call)
+        else:
             runs.append(home := call)
         if not peers:
             having[key].append(home)
     return runs
 
 
-def _takes_in(run: Draft, call: Draft) -> bool:
+def _fits(row: Result, run: Draft) -> bool:
     """Not if the call repeats one of the run's, or gives a routine other work than it had on other devices."""
-    if not (run.work and call.work and run.work.benchmark and run.is_whole):
+    if not (run.work and run.work.benchmark and run.is_whole):
         return False
-    (row,) = call.work.results
     alike = (other for other in run.work.results if other.operation == row.operation)
     # A line without its end has lost its last cell.
-    if not all(other.device != row.device and f"{other.note} ".startswith(f"{row.note} ") for other in alike):
-        return False
-    run.work.results.append(row)
+    return all(other.device != row.device and f"{other.note} ".startswith(f"{row.note} ") for other in alike)
+
+
+def _add_call(run: Draft, call: Draft) -> None:
+    assert run.work and call.work
+    run.work.results += call.work.results
     run.work.devices += [new for new in call.work.devices if all(new.name != old.name for old in run.work.devices)]
     run.remarks += call.remarks
     run.is_whole = call.is_whole
-    return True
 
 
 def _is_a_row(text: str) -> bool:
